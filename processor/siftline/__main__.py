@@ -1,0 +1,3 @@
+from siftline.cli.main import main
+
+main()

@@ -1,0 +1,60 @@
+"""A batch of documents and the columns that stages add to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from siftline.columns import Features, Scores, Spans, Texts, Words
+from siftline.documents import Document
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Column(Generic[Value]):
+    """The name and type of a column. A plugin may define its own."""
+
+    name: str
+
+
+TEXT = Column[Texts]("text")
+"""What a reader sees: for a mail, the subject, a blank line and the body."""
+FIELDS = Column[dict[str, Texts]]("fields")
+"""What else is known, such as headers and markup, as lines of words that need not be UTF-8."""
+LANGUAGE = Column[list[str | None]]("language")
+SENTENCES = Column[Spans]("sentences")
+TOKENS = Column[Words]("tokens")
+"""Words as they were written."""
+TERMS = Column[Words]("terms")
+"""Words as they are counted: the tokens, until a stage rewrites or drops some."""
+FEATURES = Column[Features]("features")
+SCORES = Column[Scores]("scores")
+
+
+class Batch:
+    """Documents that move through the stages together. `explain` asks for features' names."""
+
+    def __init__(self, documents: Sequence[Document], explain: bool = False) -> None:
+        self.documents = documents
+        self.explain = explain
+        self._columns: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def __contains__(self, column: Column[Any]) -> bool:
+        return column.name in self._columns
+
+    def __getitem__(self, column: Column[Value]) -> Value:
+        return cast(Value, self._columns[column.name])
+
+    def __setitem__(self, column: Column[Value], value: Value) -> None:
+        self._columns[column.name] = value
+
+    def languages(self) -> list[str | None]:
+        """Each document's language; None throughout if no stage has detected it."""
+        return self[LANGUAGE] if LANGUAGE in self else [None] * len(self)
+
+    def add_features(self, features: Features) -> None:
+        """Put more groups beside those that earlier stages made."""
+        self[FEATURES] = self[FEATURES].beside(features) if FEATURES in self else features

@@ -1,0 +1,32 @@
+"""Gathers the commands, and reports errors as one line."""
+
+import importlib
+import logging
+import pkgutil
+import sys
+
+import typer
+
+from siftline.cli import commands
+from siftline.errors import SiftlineError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Classify mail and text, and learn from feedback.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("siftline").setLevel(logging.INFO)
+    try:
+        build_app()(prog_name="siftline")
+    except SiftlineError as error:
+        sys.exit(f"error: {error}")

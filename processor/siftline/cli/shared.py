@@ -1,0 +1,40 @@
+"""The options that commands have in common."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from siftline.config import Config, load_config
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="A TOML file of settings.")
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="STAGE.OPTION=VALUE", help="Change one setting; repeatable."),
+]
+State = Annotated[
+    str | None, typer.Option("--state", metavar="DIR", help="The folder for local state.")
+]
+Bootstrap = Annotated[
+    str | None, typer.Option("--bootstrap", metavar="HOST:PORT", help="Work on a Kafka cluster.")
+]
+Prefix = Annotated[
+    str | None, typer.Option("--prefix", metavar="NAME", help="The start of the topics' names.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, for programs.")]
+Paths = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Files or folders; - is standard input.")
+]
+
+
+def configure(file: Path | None, overrides: list[str] | None, **flags: str | None) -> Config:
+    """The settings of one run. Flags such as `state` win over every other source."""
+    given = [
+        f"{name}={msgspec.json.encode(value).decode()}"
+        for name, value in flags.items()
+        if value is not None
+    ]
+    return load_config(file, [*(overrides or ()), *given])

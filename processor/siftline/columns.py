@@ -1,0 +1,138 @@
+"""The shapes of a batch's columns: flat arrays, cut into documents by `offsets`.
+
+Document `row` owns the items from `offsets[row]` up to `offsets[row + 1]`. Columns are never
+changed in place: a stage puts a new one into the batch.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftline.jit import kernel
+
+Bytes = NDArray[np.uint8]
+Indexes = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+FeatureIds = NDArray[np.uint32]
+Values = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+
+def offsets_of(pieces: Sequence[Sequence[object]]) -> Indexes:
+    """Where each of `pieces` starts once they are joined, and where the last one ends."""
+    return np.fromiter(accumulate(map(len, pieces), initial=0), np.int64, len(pieces) + 1)
+
+
+@dataclass
+class Texts:
+    """One byte string for each document. In the text column they are valid UTF-8."""
+
+    data: Bytes
+    offsets: Indexes
+
+    @classmethod
+    def from_bytes(cls, pieces: Sequence[bytes]) -> Self:
+        # A read-only array would make numba compile every kernel a second time.
+        return cls(np.frombuffer(bytearray().join(pieces), np.uint8), offsets_of(pieces))
+
+    @classmethod
+    def from_strings(cls, strings: Sequence[str]) -> Self:
+        return cls.from_bytes([string.encode(errors="replace") for string in strings])
+
+    def pieces(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def strings(self) -> list[str]:
+        return [piece.decode(errors="replace") for piece in self.pieces()]
+
+
+@dataclass
+class Spans:
+    """Stretches of the UTF-8 bytes in `data`, such as the sentences of the text column."""
+
+    data: Bytes
+    starts: Indexes
+    ends: Indexes
+    offsets: Indexes
+
+    def string(self, index: int) -> str:
+        return self.data[self.starts[index] : self.ends[index]].tobytes().decode(errors="replace")
+
+    def lists(self) -> list[list[str]]:
+        """Each document's stretches as strings. This is slow: it loops in Python."""
+        rows = pairwise(self.offsets.tolist())
+        return [[self.string(index) for index in range(start, end)] for start, end in rows]
+
+
+@dataclass
+class Words(Spans):
+    """Tokens or terms. Words of one sentence have the same number in `sentence`."""
+
+    sentence: Indexes
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """A hash of each word's bytes, the same on every machine."""
+        return hash_spans(self.data, self.starts, self.ends, np.uint64(0))
+
+
+@kernel
+def hash_spans(data: Bytes, starts: Indexes, ends: Indexes, seed: np.uint64) -> Hashes:
+    hashes = np.empty(len(starts), np.uint64)
+    for span in range(len(starts)):
+        state = seed ^ np.uint64(0xCBF29CE484222325)
+        for at in range(np.uint64(starts[span]), np.uint64(ends[span])):
+            state = (state ^ np.uint64(data[at])) * np.uint64(0x9E3779B97F4A7C15)
+            state ^= state >> np.uint64(32)
+        hashes[span] = state
+    return hashes
+
+
+@dataclass
+class Features:
+    """Sparse vectors, in groups that are scaled apart (the text, the headers, and so on).
+
+    Document `row` has the features from `bounds[group, row]` up to `bounds[group, row + 1]` in
+    each group, and no id twice there. Ids are 32-bit hashes: a stage uses as many of the low bits
+    as its tables need. `name` turns an index in `ids` into readable text, and is set only while
+    the batch is being explained.
+    """
+
+    ids: FeatureIds
+    values: Values
+    bounds: Indexes
+    name: Callable[[int], str] | None = None
+
+    def indexes(self, row: int) -> Indexes:
+        """Where the features of one document are, over all groups."""
+        return np.concatenate([np.arange(*bounds[row : row + 2]) for bounds in self.bounds])
+
+    def beside(self, other: "Features") -> "Features":
+        """These groups, followed by those of `other`."""
+        split, ours, theirs = len(self.ids), self.name, other.name
+        return Features(
+            np.concatenate([self.ids, other.ids]),
+            np.concatenate([self.values, other.values]),
+            np.concatenate([self.bounds, other.bounds + split]),
+            (lambda at: ours(at) if at < split else theirs(at - split))
+            if ours and theirs
+            else None,
+        )
+
+
+@dataclass
+class Scores:
+    """A learner's result: a row of probabilities for each document, a column for each class.
+
+    `evidence(row, label, over)` gives the log-odds of one class over another, and what each of
+    `features.indexes(row)` adds to them. A learner that cannot tell leaves it unset.
+    """
+
+    probabilities: Doubles
+    evidence: Callable[[int, int, int], tuple[float, Doubles]] | None = None

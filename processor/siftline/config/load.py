@@ -1,0 +1,59 @@
+"""Merges the sources of settings."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from siftline.config.options import Unparsed, parse_options
+from siftline.config.schema import Config
+from siftline.errors import ConfigError
+
+ENVIRONMENT_PREFIX = "SIFTLINE_"
+
+
+def load_config(
+    file: str | Path | None = None,
+    overrides: Iterable[str] = (),
+    environment: Mapping[str, str] = os.environ,
+) -> Config:
+    """Read a TOML file, then `SIFTLINE_*` variables, then `TABLE.OPTION=VALUE` overrides.
+
+    The later source wins. Raises ConfigError, naming the setting.
+    """
+    file = file or environment.get(f"{ENVIRONMENT_PREFIX}CONFIG")
+    settings = _read(Path(file)) if file else {}
+    for variable, value in environment.items():
+        path = variable.removeprefix(ENVIRONMENT_PREFIX).lower().split("__")
+        # Kubernetes sets SIFTLINE_PORT and the like for a service of that name.
+        ours = len(path) > 1 or path[0] in Config.__struct_fields__
+        if variable.startswith(ENVIRONMENT_PREFIX) and ours and value:
+            _put(settings, path, value)
+    for override in overrides:
+        name, equals, value = override.partition("=")
+        if not equals:
+            raise ConfigError(f"the override {name!r} has no value; write STAGE.OPTION=VALUE")
+        _put(settings, name.strip().split("."), value)
+
+    for name, table in list(settings.items()):
+        if isinstance(table, dict) and name not in Config.__struct_fields__:
+            settings.setdefault("stages", {})[name] = settings.pop(name)
+    return parse_options(Config, settings, "")
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text("utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"{file}: {error.strerror}") from error
+    except ValueError as error:
+        raise ConfigError(f"{file} is not TOML in UTF-8: {error}") from error
+
+
+def _put(settings: dict[str, Any], path: list[str], value: str) -> None:
+    for name in path[:-1]:
+        settings = settings.setdefault(name, {})
+        if not isinstance(settings, dict):
+            raise ConfigError(f"{name} is not a table, so {'.'.join(path)} cannot be set")
+    settings[path[-1]] = Unparsed(value)

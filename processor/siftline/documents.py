@@ -1,0 +1,69 @@
+"""What goes into a model and what comes out."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from siftline.errors import InputError
+
+MAX_DOCUMENT_BYTES = 64 * 2**20
+
+Status = Literal["sure", "unsure", "untrained"]
+
+
+class Document(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """A plain `text` or the `raw` bytes of a mail. The `id` is only echoed in the verdict."""
+
+    text: str | None = None
+    raw: bytes | None = None
+    id: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.raw is None and isinstance(self.text, str):
+            size = len(self.text)
+        elif self.text is None and isinstance(self.raw, bytes):
+            size = len(self.raw)
+        else:
+            raise InputError("a document needs exactly one of text (a string) and raw (bytes)")
+        if size > MAX_DOCUMENT_BYTES:
+            raise InputError(f"the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB")
+
+
+class Reason(Struct, frozen=True):
+    """A word or other feature, and its share of the score."""
+
+    feature: str
+    weight: float
+
+
+class Explanation(Struct, frozen=True):
+    """Why `label` beat the runner-up `over`.
+
+    `score` is the log of the ratio of their probabilities. The weights of `supporting` and
+    `opposing` and the `remainder` add up to it.
+    """
+
+    label: str
+    over: str
+    score: float
+    supporting: list[Reason]
+    opposing: list[Reason]
+    remainder: float
+
+
+class ModelVersion(Struct, frozen=True, gc=False):
+    """How much of the journal the model had read."""
+
+    position: int
+
+
+class Verdict(Struct, omit_defaults=True):
+    """A model's answer. `label` is None unless `status` is "sure"."""
+
+    id: str | None
+    label: str | None
+    status: Status
+    probabilities: dict[str, float]
+    language: str | None
+    model: ModelVersion
+    explanation: Explanation | None = None

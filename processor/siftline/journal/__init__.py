@@ -1,0 +1,1 @@
+"""The log of labels that a model is a pure function of."""

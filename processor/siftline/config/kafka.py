@@ -1,14 +1,70 @@
 """Settings for Kafka clients, topics and the worker."""
 
-from siftline.config.options import Options
+from typing import Annotated, Literal
+
+from siftline.config.options import Options, about
+
+TOPIC_NAME = r"^[A-Za-z0-9._-]{1,249}$"
+
+TopicName = Annotated[str, about("A Kafka topic.", pattern=TOPIC_NAME)] | None
 
 
 class KafkaOptions(Options, frozen=True, kw_only=True):
-    pass
+    tls: Annotated[bool, about("Encrypt with TLS. Any of the TLS files implies it.")] = False
+    ca_file: Annotated[
+        str | None, about("PEM certificates that brokers are checked against; else the system's.")
+    ] = None
+    certificate_file: Annotated[str | None, about("The client's PEM certificate.")] = None
+    key_file: Annotated[str | None, about("The client's PEM key.")] = None
+    key_password: Annotated[str | None, about("The password of `key_file`.")] = None
+    sasl: Annotated[
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None,
+        about("The SASL mechanism with which to log in."),
+    ] = None
+    username: Annotated[str | None, about("The SASL user.")] = None
+    password: Annotated[
+        str | None, about("The SASL password; best given as SIFTLINE_KAFKA__PASSWORD.")
+    ] = None
+    max_record_bytes: Annotated[
+        int,
+        about(
+            "The largest record, in every client and in every topic that Siftline creates. "
+            "The default holds a mail with 25 MB of attachments, even as `raw_b64`.",
+            ge=2**16,
+            le=90 * 2**20,  # a broker refuses requests over 100 MiB
+        ),
+    ] = 50 * 2**20
+    connect_seconds: Annotated[
+        float, about("How long a command tries to reach a broker when it starts.", gt=0)
+    ] = 5.0
+
+    def __post_init__(self) -> None:
+        login = (self.sasl, self.username, self.password)
+        if any(login) and not all(login):
+            raise ValueError("sasl, username and password go together")
+
+    def __repr__(self) -> str:
+        """Leaves the secrets out."""
+        return f"KafkaOptions(tls={self.encrypted}, sasl={self.sasl!r}, ...)"
+
+    @property
+    def encrypted(self) -> bool:
+        return self.tls or bool(self.ca_file or self.certificate_file or self.key_file)
 
 
 class TopicOptions(Options, frozen=True, kw_only=True):
-    pass
+    documents: Annotated[TopicName, about("Instead of PREFIX.documents.")] = None
+    feedback: Annotated[TopicName, about("Instead of PREFIX.feedback.")] = None
+    verdicts: Annotated[TopicName, about("Instead of PREFIX.verdicts.")] = None
+    dead_letters: Annotated[TopicName, about("Instead of PREFIX.dead-letters.")] = None
+    journal: Annotated[TopicName, about("Instead of PREFIX.journal.")] = None
+    snapshots: Annotated[TopicName, about("Instead of PREFIX.snapshots.")] = None
+    partitions: Annotated[
+        int, about("Partitions of a new documents or verdicts topic: the most workers.", ge=1)
+    ] = 6
+    replicas: Annotated[
+        int | None, about("Replicas of a new topic; by default 3, or one on each broker.", ge=1)
+    ] = None
 
 
 class WorkerOptions(Options, frozen=True, kw_only=True):

@@ -1,0 +1,130 @@
+"""Settings for Kafka clients, and the first contact with a cluster."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException
+
+from siftline.config import Config
+from siftline.errors import ConfigError, SiftlineError
+
+# The clients report every retry. What matters reaches the user as a BrokerError.
+client_log = logging.getLogger("kafka")
+client_log.setLevel(logging.CRITICAL)
+
+
+class BrokerError(SiftlineError):
+    """Kafka cannot be reached, or refuses what was asked."""
+
+
+def python_settings(config: Config) -> dict[str, Any]:
+    """Keywords for any kafka-python client. They hold secrets."""
+    kafka = config.kafka
+    return {
+        "bootstrap_servers": _address(config).split(","),
+        "client_id": "siftline",
+        "security_protocol": _protocol(config),
+        "ssl_cafile": kafka.ca_file,
+        "ssl_certfile": kafka.certificate_file,
+        "ssl_keyfile": kafka.key_file,
+        "ssl_password": kafka.key_password,
+        "sasl_mechanism": kafka.sasl,
+        "sasl_plain_username": kafka.username,
+        "sasl_plain_password": kafka.password,
+    }
+
+
+def confluent_settings(config: Config) -> dict[str, Any]:
+    """Settings for any confluent-kafka client. They hold secrets."""
+    kafka = config.kafka
+    settings = {
+        "bootstrap.servers": _address(config),
+        "client.id": "siftline",
+        "security.protocol": _protocol(config),
+        "ssl.ca.location": kafka.ca_file,
+        "ssl.certificate.location": kafka.certificate_file,
+        "ssl.key.location": kafka.key_file,
+        "ssl.key.password": kafka.key_password,
+        "sasl.mechanism": kafka.sasl,
+        "sasl.username": kafka.username,
+        "sasl.password": kafka.password,
+        "allow.auto.create.topics": False,
+        "enable.metrics.push": False,
+        "reconnect.backoff.max.ms": 1000,
+        "logger": client_log,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def producer_settings(config: Config) -> dict[str, Any]:
+    """A confluent-kafka producer whose records arrive once, in order, on all in-sync replicas."""
+    return confluent_settings(config) | {
+        "acks": "all",
+        "enable.idempotence": True,
+        "message.max.bytes": config.kafka.max_record_bytes,
+        "partitioner": "murmur2_random",  # a key lands where Java clients put it
+    }
+
+
+def consumer_settings(config: Config) -> dict[str, Any]:
+    """A confluent-kafka consumer that never reads aborted records and never commits by itself.
+
+    It joins the group only if it subscribes.
+    """
+    return confluent_settings(config) | {
+        "group.id": f"{config.prefix}.readers",
+        "isolation.level": "read_committed",
+        "auto.offset.reset": "earliest",
+        "enable.auto.commit": False,
+        "enable.auto.offset.store": False,
+        # A larger record still comes whole, by itself.
+        "fetch.max.bytes": 8 * 2**20,
+        "queued.max.messages.kbytes": 16 * 2**10,
+        "fetch.queue.backoff.ms": 5,  # the default pauses for a second whenever the queue is full
+    }
+
+
+def check_reachable(config: Config) -> None:
+    """Block until a broker answers. Raises BrokerError with the address and the cause."""
+    errors: list[KafkaError] = []
+    deadline = time.monotonic() + config.kafka.connect_seconds
+    try:
+        probe = confluent_kafka.Producer(confluent_settings(config) | {"error_cb": errors.append})
+    except KafkaException as error:
+        raise ConfigError(f"kafka: {error.args[0].str()}") from error
+    hopeless = (KafkaError._AUTHENTICATION, KafkaError._SSL)
+    while time.monotonic() < deadline and not any(error.code() in hopeless for error in errors):
+        try:
+            probe.list_topics(timeout=0.25)
+            return
+        except KafkaException:
+            probe.poll(0)
+    causes = [error.str() for error in errors if error.code() != KafkaError._ALL_BROKERS_DOWN]
+    # librdkafka wraps the cause in the connection's name and state.
+    cause = re.sub(r"^\S+/bootstrap: | \(after \d+ms.*", "", causes[-1]) if causes else "no answer"
+    raise BrokerError(f"cannot reach Kafka at {config.bootstrap}: {cause}")
+
+
+@contextmanager
+def broker_errors(config: Config) -> Iterator[None]:
+    """Turn confluent-kafka's exceptions into a BrokerError that names the address."""
+    try:
+        yield
+    except KafkaException as error:
+        raise BrokerError(f"Kafka at {config.bootstrap}: {error.args[0].str()}") from error
+
+
+def _address(config: Config) -> str:
+    if not config.bootstrap:
+        raise ConfigError("this needs Kafka: give --bootstrap HOST:PORT")
+    return config.bootstrap.replace(" ", "")
+
+
+def _protocol(config: Config) -> str:
+    transport = "SSL" if config.kafka.encrypted else "PLAINTEXT"
+    return f"SASL_{transport}" if config.kafka.sasl else transport

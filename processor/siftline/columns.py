@@ -61,20 +61,27 @@ class Spans:
     ends: Indexes
     offsets: Indexes
 
-    def string(self, index: int) -> str:
-        return self.data[self.starts[index] : self.ends[index]].tobytes().decode(errors="replace")
+    def strings(self) -> list[str]:
+        """Every stretch as a string. This is slow: it loops in Python."""
+        data, spans = self.data.data, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [str(data[start:end], "utf-8", "replace") for start, end in spans]
 
     def lists(self) -> list[list[str]]:
-        """Each document's stretches as strings. This is slow: it loops in Python."""
-        rows = pairwise(self.offsets.tolist())
-        return [[self.string(index) for index in range(start, end)] for start, end in rows]
+        """The `strings` of each document."""
+        strings = self.strings()
+        return [strings[start:end] for start, end in pairwise(self.offsets.tolist())]
 
 
 @dataclass
 class Words(Spans):
-    """Tokens or terms. Words of one sentence have the same number in `sentence`."""
+    """Tokens or terms.
+
+    Words of one sentence have the same number in `sentence`. `token` is the index, in the tokens
+    column, of the token that a word came from.
+    """
 
     sentence: Indexes
+    token: Indexes
 
     @cached_property
     def hashes(self) -> Hashes:
@@ -100,14 +107,14 @@ class Features:
 
     Document `row` has the features from `bounds[group, row]` up to `bounds[group, row + 1]` in
     each group, and no id twice there. Ids are 32-bit hashes: a stage uses as many of the low bits
-    as its tables need. `name` turns an index in `ids` into readable text, and is set only while
-    the batch is being explained.
+    as its tables need. `names` has readable text for each id, or "", and is set only while the
+    batch is being explained.
     """
 
     ids: FeatureIds
     values: Values
     bounds: Indexes
-    name: Callable[[int], str] | None = None
+    names: list[str] | None = None
 
     def indexes(self, row: int) -> Indexes:
         """Where the features of one document are, over all groups."""
@@ -115,14 +122,11 @@ class Features:
 
     def beside(self, other: "Features") -> "Features":
         """These groups, followed by those of `other`."""
-        split, ours, theirs = len(self.ids), self.name, other.name
         return Features(
             np.concatenate([self.ids, other.ids]),
             np.concatenate([self.values, other.values]),
-            np.concatenate([self.bounds, other.bounds + split]),
-            (lambda at: ours(at) if at < split else theirs(at - split))
-            if ours and theirs
-            else None,
+            np.concatenate([self.bounds, other.bounds + len(self.ids)]),
+            None if self.names is None else self.names + (other.names or [""] * len(other.ids)),
         )
 
 

@@ -56,7 +56,7 @@ class Judge:
 
     def _explain(self, batch: Batch, row: int, classes: list[str]) -> Explanation:
         scores, features = batch[SCORES], batch[FEATURES]
-        if scores.evidence is None or features.name is None:
+        if scores.evidence is None or features.names is None:
             raise ConfigError("this pipeline cannot explain its verdicts")
         label, over = np.argsort(-scores.probabilities[row], kind="stable")[:2].tolist()
         score, shares = scores.evidence(row, label, over)
@@ -65,7 +65,7 @@ class Judge:
         for index, share in zip(
             features.indexes(row)[telling].tolist(), shares[telling].tolist(), strict=True
         ):
-            weights[features.name(index)] += share
+            weights[features.names[index]] += share
         weights.pop("", None)  # what has no readable name stays in the remainder
         ranked = sorted(weights.items(), key=lambda reason: -abs(reason[1]))
         most = self._options.reasons

@@ -52,7 +52,7 @@ class WordCache:
         except BaseException:
             self._clear(self._capacity)  # claimed slots without a result would drop their words
             raise
-        *spans, hashes = _gather(self._table, slots, words.offsets, words.sentence)
+        *spans, hashes = _gather(self._table, slots, words.offsets, words.sentence, words.token)
         result = Words(self._results, *spans)
         result.hashes = hashes
         return result
@@ -122,9 +122,10 @@ def _lines(data: Bytes, starts: Indexes, ends: Indexes, chosen: Indexes) -> Byte
 
 @kernel
 def _gather(
-    table: Hashes, slots: Indexes, offsets: Indexes, sentence: Indexes
-) -> tuple[Indexes, Indexes, Indexes, Indexes, Hashes]:
-    starts, ends, sentences = np.empty_like(slots), np.empty_like(slots), np.empty_like(slots)
+    table: Hashes, slots: Indexes, offsets: Indexes, sentence: Indexes, token: Indexes
+) -> tuple[Indexes, Indexes, Indexes, Indexes, Indexes, Hashes]:
+    starts, ends = np.empty_like(slots), np.empty_like(slots)
+    sentences, tokens = np.empty_like(slots), np.empty_like(slots)
     hashes = np.empty(len(slots), np.uint64)
     kept_offsets = np.zeros_like(offsets)
     kept = np.uint64(0)
@@ -133,7 +134,8 @@ def _gather(
             slot = np.uint64(slots[word])
             start, length = table[slot, SPAN] >> np.uint64(32), np.uint32(table[slot, SPAN])
             starts[kept], ends[kept] = start, start + length
-            hashes[kept], sentences[kept] = table[slot, HASH], sentence[word]
+            hashes[kept] = table[slot, HASH]
+            sentences[kept], tokens[kept] = sentence[word], token[word]
             kept += np.uint64(length != 0)  # without a branch: stop words come at random
         kept_offsets[row + 1] = kept
-    return starts[:kept], ends[:kept], kept_offsets, sentences[:kept], hashes[:kept]
+    return starts[:kept], ends[:kept], kept_offsets, sentences[:kept], tokens[:kept], hashes[:kept]

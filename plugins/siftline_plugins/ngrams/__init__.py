@@ -1,6 +1,9 @@
 """Hashed n-grams."""
 
-import zlib
+import secrets
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -9,39 +12,117 @@ from siftline.plugin import (
     FIELDS,
     TERMS,
     TEXT,
+    TOKENS,
     Batch,
+    FeatureIds,
     Features,
+    Indexes,
     Options,
     Stage,
     StageType,
+    Values,
+    about,
     hookimpl,
 )
-from siftline_plugins.ngrams.hashing import byte_grams, distinct, field_words, word_grams
+from siftline_plugins.ngrams.groups import (
+    Group,
+    Sizes,
+    byte_group,
+    character_group,
+    field_group,
+    term_group,
+)
+from siftline_plugins.ngrams.hashing import distinct, occurrences
+
+LONGEST_RUN = 16
+UNDECODED = "undecoded"
 
 
-class Ngrams(Stage[Options]):
-    """Hashes the terms, the fields' words and the first bytes of the text into features."""
+class NgramOptions(Options, frozen=True):
+    words: Annotated[Sizes, about("The shortest and longest run of terms; [0, 0] is none.")] = (1, 2)
+    characters: Annotated[Sizes, about("The same for runs of characters in the text.")] = (0, 0)
+    bytes: Annotated[
+        int, about("The length of byte n-grams, which need no known charset; 0 is none.", ge=0, le=8)
+    ] = 4
+    byte_limit: Annotated[int, about("How many bytes of text give byte n-grams.", ge=1)] = 1500
+    fields: Annotated[bool, about("Count the words of headers, markup and signals.")] = True
+    tf: Annotated[
+        Literal["binary", "count", "relative", "log"],
+        about("A feature's value: 1, its count, its count over all counts, or 1 + ln(count)."),
+    ] = "binary"
+
+    def __post_init__(self) -> None:
+        for low, high in (self.words, self.characters):
+            if not (1 <= low <= high <= LONGEST_RUN or low == high == 0):
+                raise ValueError(f"a range of n-grams is [0, 0] or lies within [1, {LONGEST_RUN}]")
+
+
+class Ngrams(Stage[NgramOptions]):
+    """Hashes runs of terms, bytes and field words into features. No run of terms crosses a
+    sentence boundary."""
 
     name = "ngrams"
-    requires = (TEXT, TERMS)
+    options_type = NgramOptions
+    requires = (TEXT, TOKENS, TERMS)
     provides = (FEATURES,)
 
+    def __init__(self, options: NgramOptions) -> None:
+        super().__init__(options)
+        self._scatter = np.uint64(secrets.randbits(64) | 1)
+
     def transform(self, batch: Batch) -> None:
-        terms, text = batch[TERMS], batch[TEXT]
-        groups = [
-            word_grams(terms.hashes, terms.sentence, terms.offsets, _salt("terms"), 1, 2),
-            byte_grams(text.data, text.offsets, _salt("bytes"), 4, 1500),
-        ]
-        for name, field in batch[FIELDS].items() if FIELDS in batch else ():
-            _, _, offsets, lines, hashes = field_words(field.data, field.offsets)
-            groups.append(word_grams(hashes, lines, offsets, _salt(name), 1, 2))
-        for group in groups:
-            ids, values, bounds = distinct(*group)
-            batch.add_features(Features(ids, values, bounds[np.newaxis], lambda index: ""))
+        groups = list(self._groups(batch))
+        ids = np.empty(sum(len(group.ids) for group in groups), np.uint32)
+        bounds = np.zeros((max(len(groups), 1), len(batch) + 1), np.int64)
+        end = 0
+        for number, group in enumerate(groups):
+            bounds[number] = distinct(group.ids, group.offsets, ids, end, self._scatter)
+            end = bounds[number, -1]
+        features = Features(ids[:end], np.ones(end, np.float32), bounds)
+        if self.options.tf != "binary":
+            for group, kept in zip(groups, bounds, strict=False):
+                self._count(group, ids, kept, features.values)
+        if batch.explain:
+            features.names = [
+                name
+                for group, kept in zip(groups, bounds, strict=False)
+                for name in _names(group, ids, kept)
+            ]
+        batch.add_features(features)
+
+    def _groups(self, batch: Batch) -> Iterator[Group]:
+        options = self.options
+        fields = batch[FIELDS] if FIELDS in batch else {}
+        if any(options.words):
+            yield term_group(batch[TERMS], batch[TOKENS], options.words)
+        if any(options.characters):
+            yield character_group(batch[TEXT], options.characters)
+        if options.bytes:
+            yield byte_group("bytes", batch[TEXT], options.bytes, options.byte_limit)
+        for name, field in sorted(fields.items()):
+            if not len(field.data):
+                continue
+            if name == UNDECODED and options.bytes:
+                yield byte_group(name, field, options.bytes, options.byte_limit)
+            elif name != UNDECODED and options.fields:
+                yield field_group(name, field)
+
+    def _count(self, group: Group, ids: FeatureIds, bounds: Indexes, values: Values) -> None:
+        occurrences(group.ids, group.offsets, ids, bounds, values)
+        for start, end in pairwise(bounds.tolist()):
+            counts = values[start:end]
+            if self.options.tf == "relative":
+                counts /= counts.sum()
+            elif self.options.tf == "log":
+                counts[:] = 1 + np.log(counts, dtype=np.float64)
 
 
-def _salt(group: str) -> np.uint64:
-    return np.uint64(zlib.crc32(group.encode()) << 32)
+def _names(group: Group, ids: FeatureIds, bounds: Indexes) -> Iterator[str]:
+    """For each kept id, the name of its first appearance in its document."""
+    every_id, every_name = group.ids.tolist(), group.names()
+    for row, (start, end) in enumerate(pairwise(group.offsets.tolist())):
+        named = dict(zip(every_id[start:end][::-1], every_name[start:end][::-1], strict=True))
+        yield from map(named.__getitem__, ids[bounds[row] : bounds[row + 1]].tolist())
 
 
 @hookimpl

@@ -1,52 +1,57 @@
-"""Kernels that hash n-grams and count the distinct ones.
+"""Kernels that hash n-grams and pick out the distinct ones.
 
-The hashing kernels give every n-gram in order of appearance, as `ids` cut by `offsets`.
+The hashing kernels give an id for every place where an n-gram could start, and NO_GRAM where
+none does, so an id's index tells where it came from.
 """
 
 import numpy as np
 
 from siftline.plugin import Bytes, FeatureIds, Hashes, Indexes, Values, kernel
 
+NO_GRAM = np.uint32(0)
 ODD = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
+ONE = np.uint64(1)
+NEWLINE = 10
 
-
-@kernel
-def _mix(state: np.uint64, value: np.uint64) -> np.uint64:
-    return ((state ^ (state >> HALF)) + value) * ODD
+# What a byte counts as in a field's words: letters in lower case, and 0 outside a word.
+WORD_BYTES = np.array(
+    [byte if byte > 127 else bytes([byte]).isalnum() * (byte | 32) for byte in range(256)], np.uint8
+)
 
 
 @kernel
 def _feature_id(state: np.uint64) -> np.uint32:
-    return max(np.uint32(state >> HALF), np.uint32(1))  # 0 marks an empty place in `distinct`
+    return max(np.uint32(state >> HALF), np.uint32(1))
 
 
 @kernel
-def word_grams(
-    hashes: Hashes, sentence: Indexes, offsets: Indexes, salt: np.uint64, low: int, high: int
-) -> tuple[FeatureIds, Indexes]:
-    """Runs of `low` to `high` words that lie in one sentence."""
-    ids = np.empty(len(hashes) * (high - low + 1), np.uint32)
-    bounds = np.zeros_like(offsets)
-    count = np.uint64(0)
-    for row in range(len(offsets) - 1):
-        end = np.uint64(offsets[row + 1])
-        for first in range(np.uint64(offsets[row]), end):
-            state = salt
-            for word in range(first, min(first + np.uint64(high), end)):
-                state = _mix(state, hashes[word])
-                ids[min(count, np.uint64(len(ids) - 1))] = _feature_id(state)
-                whole = np.int64(word - first) + 1 >= low
-                count += np.uint64(whole & (sentence[word] == sentence[first]))
-        bounds[row + 1] = count
-    return ids[:count], bounds
+def unit_grams(
+    hashes: Hashes, sentence: Indexes, salt: np.uint64, low: int, high: int
+) -> FeatureIds:
+    """Runs of `low` to `high` words or characters that lie in one sentence, a row for each start.
+
+    Documents must not share a sentence number.
+    """
+    ids = np.zeros((len(hashes), high - low + 1), np.uint32)
+    states = np.full(len(hashes), salt)
+    for size in range(1, high + 1):
+        last_hashes, last_sentence = hashes[size - 1 :], sentence[size - 1 :]
+        for first in range(len(last_hashes)):
+            states[first] = ((states[first] ^ states[first] >> HALF) + last_hashes[first]) * ODD
+        if size >= low:
+            column = ids[:, size - low]
+            for first in range(len(last_hashes)):
+                whole = np.uint32(sentence[first] == last_sentence[first])
+                column[first] = _feature_id(states[first]) * whole
+    return ids
 
 
 @kernel
 def byte_grams(
     data: Bytes, offsets: Indexes, salt: np.uint64, size: int, limit: int
 ) -> tuple[FeatureIds, Indexes]:
-    """Runs of `size` bytes, at most 8, in the first `limit` bytes."""
+    """Runs of `size` bytes, at most 8, in the first `limit`, whatever their ASCII case."""
     bounds = np.zeros_like(offsets)
     for row in range(len(offsets) - 1):
         length = min(offsets[row + 1] - offsets[row], limit)
@@ -57,63 +62,77 @@ def byte_grams(
         text, found = data[offsets[row] : offsets[row + 1]], ids[bounds[row] : bounds[row + 1]]
         window = np.uint64(0)
         for byte in text[: size - 1]:
-            window = window << np.uint64(8) | np.uint64(byte)
+            window = window << np.uint64(8) | np.uint64(max(WORD_BYTES[byte], byte))
         text = text[size - 1 :]
         for at in range(len(found)):
-            window = (window << np.uint64(8) | np.uint64(text[at])) & mask
+            window = (window << np.uint64(8) | np.uint64(max(WORD_BYTES[text[at]], text[at]))) & mask
             found[at] = _feature_id((window + salt) * ODD)
     return ids, bounds
 
 
 @kernel
-def field_words(data: Bytes, offsets: Indexes) -> tuple[Indexes, Indexes, Indexes, Indexes, Hashes]:
-    """Runs of ASCII letters, digits and higher bytes, with each line as a sentence."""
+def field_words(data: Bytes, offsets: Indexes) -> tuple[Hashes, Indexes, Indexes]:
+    """The hash and line of each run of WORD_BYTES, and the offsets of the documents."""
     most = len(data) // 2 + len(offsets)
-    starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
-    lines, hashes = np.empty(most, np.int64), np.empty(most, np.uint64)
+    hashes, lines = np.empty(most, np.uint64), np.empty(most, np.int64)
     bounds = np.zeros_like(offsets)
-    count = line = 0
+    count, line = np.uint64(0), 0
     for row in range(len(offsets) - 1):
-        at, end = offsets[row], offsets[row + 1]
-        while at < end:
-            start, state = at, np.uint64(0)
-            while at < end:
-                byte = data[np.uint64(at)]
-                if not (48 <= byte <= 57 or 97 <= byte | 32 <= 122 or byte >= 128):
-                    break
-                state = (state + np.uint64(byte | 32)) * ODD
-                at += 1
-            if at > start:
-                starts[count], ends[count], lines[count], hashes[count] = start, at, line, state
-                count += 1
-            line += at < end and data[at] == 10
-            at += 1
+        state = inside = np.uint64(0)
+        # No branches: words end at random, and a wrong guess costs more than these stores.
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            byte = np.uint64(WORD_BYTES[data[at]])
+            hashes[count], lines[count] = state, line
+            was_inside, inside = inside, np.uint64(byte != 0)
+            count += was_inside & ~inside
+            state = (state * np.uint64(257) + byte) & -inside
+            line += data[at] == NEWLINE
+        hashes[count], lines[count] = state, line
+        count += inside
         bounds[row + 1] = count
-    return starts[:count], ends[:count], bounds, lines[:count], hashes[:count]
+        line += 1
+    return hashes[:count], lines[:count], bounds
 
 
 @kernel
-def distinct(ids: FeatureIds, offsets: Indexes) -> tuple[FeatureIds, Values, Indexes]:
-    """Each document's ids without repeats, in order of first appearance."""
+def distinct(
+    ids: FeatureIds, offsets: Indexes, kept: FeatureIds, start: int, scatter: np.uint64
+) -> Indexes:
+    """Write each document's ids, without repeats, into `kept` from `start`; return their bounds.
+
+    `scatter` is any odd number. It does not change the result, and while it is secret nobody can
+    craft a text that makes the search slow.
+    """
     longest = 0
     for row in range(len(offsets) - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
     seen = np.empty(16 * longest + 16, np.uint32)
-    kept = np.empty(len(ids) + 1, np.uint32)
-    bounds = np.zeros_like(offsets)
-    count = np.uint64(0)
+    bounds = np.full_like(offsets, start)
+    count = np.uint64(start)
     for row in range(len(offsets) - 1):
-        size = 16
-        while size < 4 * (offsets[row + 1] - offsets[row]):
-            size *= 2
-        seen[:size] = 0
-        mask = np.uint64(size - 1)
+        bits = 4
+        while 1 << bits < 8 * (offsets[row + 1] - offsets[row]):
+            bits += 1
+        seen[: 1 << bits] = NO_GRAM
+        mask, shift = np.uint64((1 << bits) - 1), np.uint64(64 - bits)
         for feature in ids[offsets[row] : offsets[row + 1]]:
-            place = np.uint64(feature) & mask
-            while (seen[place] != 0) & (seen[place] != feature):
-                place = (place + np.uint64(1)) & mask
+            place = np.uint64(feature) * scatter >> shift
+            while min(seen[place], seen[place] ^ feature) != 0:  # neither free nor this id
+                place = (place + ONE) & mask
             kept[count] = feature
-            count += np.uint64(seen[place] == 0)
+            count += np.uint64(seen[place] != feature)
             seen[place] = feature
         bounds[row + 1] = count
-    return kept[:count], np.ones(count, np.float32), bounds
+    return bounds
+
+
+@kernel
+def occurrences(
+    ids: FeatureIds, offsets: Indexes, kept: FeatureIds, bounds: Indexes, counts: Values
+) -> None:
+    """Write into `counts` how often each kept id is among its document's `ids`."""
+    for row in range(len(offsets) - 1):
+        ordered = np.sort(ids[offsets[row] : offsets[row + 1]])
+        for at in range(bounds[row], bounds[row + 1]):
+            first = np.searchsorted(ordered, kept[at])
+            counts[at] = np.searchsorted(ordered, kept[at], side="right") - first

@@ -19,7 +19,8 @@ def find_words(sentences: Spans) -> Words:
     A word is cut off after the character that reaches MAX_TOKEN_BYTES.
     """
     data = sentences.data
-    return Words(data, *_scan(data, sentences.starts, sentences.ends, sentences.offsets, _kinds()))
+    found = _scan(data, sentences.starts, sentences.ends, sentences.offsets, _kinds())
+    return Words(data, *found, token=np.arange(len(found[0])))
 
 
 @cache

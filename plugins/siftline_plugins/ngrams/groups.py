@@ -1,0 +1,93 @@
+"""The groups of n-grams: where each is taken from, and how its n-grams read."""
+
+import re
+import zlib
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from siftline.plugin import FeatureIds, Indexes, Texts, Words, offsets_of
+from siftline_plugins.ngrams.hashing import byte_grams, field_words, unit_grams
+
+Sizes = tuple[int, int]
+
+_WORD = regex.compile(r"\w+(?:['’]\w+)*")
+_FIELD_WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]+")
+
+
+class Group(NamedTuple):
+    """Every n-gram of one kind, repeats included. `names()` has a readable name for each id."""
+
+    ids: FeatureIds
+    offsets: Indexes
+    names: Callable[[], list[str]]
+
+
+def term_group(terms: Words, tokens: Words, sizes: Sizes) -> Group:
+    def names() -> list[str]:
+        written = [token.lower() for token in tokens.strings()]
+        return _runs([written[token] for token in terms.token.tolist()], sizes, " ")
+
+    ids = unit_grams(terms.hashes, terms.sentence, _salt("terms"), *sizes)
+    return Group(ids.ravel(), terms.offsets * ids.shape[1], names)
+
+
+def field_group(name: str, field: Texts) -> Group:
+    """Words and pairs of words within the lines of a field."""
+
+    def names() -> list[str]:
+        words = [word for piece in field.pieces() for word in _FIELD_WORD.findall(piece)]
+        readable = [word.lower().decode(errors="replace") for word in words]
+        return [f"{name}: {run}" for run in _runs(readable, (1, 2), " ")]
+
+    hashes, lines, offsets = field_words(field.data, field.offsets)
+    return Group(unit_grams(hashes, lines, _salt(name), 1, 2).ravel(), offsets * 2, names)
+
+
+def byte_group(name: str, text: Texts, size: int, limit: int) -> Group:
+    def names() -> list[str]:
+        # Each is named after the word at its middle, so that a word's shares add up.
+        found: list[str] = []
+        for piece, (start, end) in zip(text.pieces(), pairwise(offsets.tolist()), strict=True):
+            found += _word_at_each_byte(piece[: limit + 64])[size // 2 :][: end - start]
+        return found
+
+    ids, offsets = byte_grams(text.data, text.offsets, _salt(name), size, limit)
+    return Group(ids, offsets, names)
+
+
+def character_group(text: Texts, sizes: Sizes) -> Group:
+    """Runs of characters in the text, in lower case and with single spaces."""
+    strings = [" ".join(string.lower().split()) for string in text.strings()]
+    joined, offsets = "".join(strings), offsets_of(strings)
+    points = np.frombuffer(joined.encode("utf-32-le"), "<u4").astype(np.uint64)
+    rows = np.repeat(np.arange(len(strings)), np.diff(offsets))
+    ids = unit_grams(points, rows, _salt("characters"), *sizes)
+    return Group(
+        ids.ravel(),
+        offsets * ids.shape[1],
+        lambda: [f"characters: {run}" for run in _runs(list(joined), sizes, "")],
+    )
+
+
+def _runs(units: list[str], sizes: Sizes, between: str) -> list[str]:
+    lengths = range(sizes[0], sizes[1] + 1)
+    return [between.join(units[at : at + size]) for at in range(len(units)) for size in lengths]
+
+
+def _word_at_each_byte(piece: bytes) -> list[str]:
+    """The word that each byte belongs to or follows."""
+    text = piece.decode(errors="surrogateescape")
+    words = list(_WORD.finditer(text))
+    starts = [0, *(word.start() for word in words), len(text)]
+    names: list[str] = []
+    for name, (start, end) in zip(["", *(word[0] for word in words)], pairwise(starts), strict=True):
+        names += [name.lower()] * len(text[start:end].encode(errors="surrogateescape"))
+    return names
+
+
+def _salt(group: str) -> np.uint64:
+    return np.uint64(zlib.crc32(group.encode()) << 32)

@@ -39,10 +39,14 @@ UNDECODED = "undecoded"
 
 
 class NgramOptions(Options, frozen=True):
-    words: Annotated[Sizes, about("The shortest and longest run of terms; [0, 0] is none.")] = (1, 2)
+    words: Annotated[Sizes, about("The shortest and longest run of terms; [0, 0] is none.")] = (
+        1,
+        2,
+    )
     characters: Annotated[Sizes, about("The same for runs of characters in the text.")] = (0, 0)
     bytes: Annotated[
-        int, about("The length of byte n-grams, which need no known charset; 0 is none.", ge=0, le=8)
+        int,
+        about("The length of byte n-grams, which need no known charset; 0 is none.", ge=0, le=8),
     ] = 4
     byte_limit: Annotated[int, about("How many bytes of text give byte n-grams.", ge=1)] = 1500
     fields: Annotated[bool, about("Count the words of headers, markup and signals.")] = True

@@ -84,7 +84,9 @@ def _word_at_each_byte(piece: bytes) -> list[str]:
     words = list(_WORD.finditer(text))
     starts = [0, *(word.start() for word in words), len(text)]
     names: list[str] = []
-    for name, (start, end) in zip(["", *(word[0] for word in words)], pairwise(starts), strict=True):
+    for name, (start, end) in zip(
+        ["", *(word[0] for word in words)], pairwise(starts), strict=True
+    ):
         names += [name.lower()] * len(text[start:end].encode(errors="surrogateescape"))
     return names
 

@@ -65,7 +65,9 @@ def byte_grams(
             window = window << np.uint64(8) | np.uint64(max(WORD_BYTES[byte], byte))
         text = text[size - 1 :]
         for at in range(len(found)):
-            window = (window << np.uint64(8) | np.uint64(max(WORD_BYTES[text[at]], text[at]))) & mask
+            window = (
+                window << np.uint64(8) | np.uint64(max(WORD_BYTES[text[at]], text[at]))
+            ) & mask
             found[at] = _feature_id((window + salt) * ODD)
     return ids, bounds
 

@@ -1,0 +1,202 @@
+"""Scoring and stochastic gradient descent for linear models on sparse features.
+
+Only differences between classes matter, so class 0 has no weights and the others' are relative
+to it. Scoring reads one row of `weights` for each feature:
+
+    emphasis, then for each class from 1 on: weight, log count ratio
+
+Learning also needs a row of `tallies`:
+
+    sum of squared gradients, then for each class from 0 on: documents with the feature
+
+The ratios are those of naive Bayes. They stress the features that tell classes apart, and add a
+small vote of their own, which is what keeps a few odd words from deciding a verdict.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel
+
+EMPHASIS = SQUARES = 0
+LARGEST_WEIGHT = 1e6
+# A correction is repeated until its class has this probability.
+CORRECTED = 0.9
+MOST_REPEATS = 10
+
+
+class Tables(NamedTuple):
+    weights: Values
+    tallies: Values
+    documents: Doubles
+    """How many documents each class has."""
+    steps: Values
+    """Where steps are added: `weights` itself, or a table like it until a mini-batch ends."""
+
+
+class Rule(NamedTuple):
+    rate: float
+    adaptive: bool
+    damping: float
+    hinge: bool
+    emphasis: float
+    vote: float
+    smoothing: float
+
+
+class Rows(NamedTuple):
+    ids: FeatureIds
+    values: Values
+    bounds: Indexes
+
+
+@kernel
+def score_row(
+    weights: Values, rows: Rows, row: int, vote: float, logits: Doubles, scales: Doubles
+) -> None:
+    """Fill `logits[0]` from the weights and `logits[1]` with the ratios' vote.
+
+    `scales` gets, for each group, the factor that brings it back to its length before emphasis.
+    """
+    ids, values, bounds = rows
+    mask = np.uint64(len(weights) - 1)
+    logits[:] = 0
+    scales[:] = 0
+    for group in range(len(bounds)):
+        start, end = np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])
+        for number in range(1, logits.shape[1]):
+            column = np.uint64(2 * number)
+            before = after = weighed = voted = 0.0
+            for at in range(start, end):
+                slot, value = ids[at] & mask, np.float64(values[at])
+                stressed = value + value * weights[slot, EMPHASIS]
+                before += value * value
+                after += stressed * stressed
+                weighed += stressed * weights[slot, column - np.uint64(1)]
+                voted += stressed * weights[slot, column]
+            if 0 < after < np.inf:  # also passes over values that are not numbers
+                scales[group] = np.sqrt(before / after)
+                logits[0, number] += weighed * scales[group]
+                logits[1, number] += vote * voted / np.sqrt(after * (end - start))
+
+
+@kernel
+def _softmax(logits: Doubles, vote: float, probabilities: Doubles) -> None:
+    top, total = -np.inf, 0.0
+    for number in range(logits.shape[1]):
+        probabilities[number] = logits[0, number] + vote * logits[1, number]
+        top = max(top, probabilities[number])
+    for number in range(logits.shape[1]):
+        probabilities[number] = np.exp(probabilities[number] - top)
+        total += probabilities[number]
+    for number in range(logits.shape[1]):
+        probabilities[number] /= total
+
+
+@kernel
+def _errors(logits: Doubles, vote: float, target: int, hinge: bool, errors: Doubles) -> None:
+    """Fill `errors` with the loss's downhill slope in each class's logit."""
+    if hinge:
+        rival = 1 if target == 0 else 0
+        for number in range(len(errors)):
+            if number != target and logits[0, number] > logits[0, rival]:
+                rival = number
+        errors[:] = 0
+        if logits[0, target] - logits[0, rival] < 1:
+            errors[target], errors[rival] = 1, -1
+    else:
+        _softmax(logits, vote, errors)
+        for number in range(len(errors)):
+            errors[number] = (number == target) - errors[number]
+
+
+@kernel
+def _descend(
+    tables: Tables, rule: Rule, rows: Rows, row: int, scales: Doubles, errors: Doubles
+) -> None:
+    weights, tallies, _, steps = tables
+    ids, values, bounds = rows
+    mask = np.uint64(len(weights) - 1)
+    squared_error = 0.0
+    for error in errors:
+        squared_error += error * error / 2
+    for group in range(len(bounds)):
+        if scales[group] == 0:
+            continue
+        for at in range(np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])):
+            slot = ids[at] & mask
+            value = values[at] * (1.0 + weights[slot, EMPHASIS]) * scales[group]
+            rate = rule.rate * value / 2
+            if rule.adaptive:
+                squares = tallies[slot, SQUARES] + squared_error * value * value
+                tallies[slot, SQUARES] = min(squares, 1e30)
+                rate /= np.sqrt(squares + rule.damping)
+            for number in range(1, len(errors)):
+                moved = steps[slot, 2 * number - 1] + rate * (errors[number] - errors[0])
+                steps[slot, 2 * number - 1] = min(max(moved, -LARGEST_WEIGHT), LARGEST_WEIGHT)
+
+
+@kernel
+def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, target: int, previous: int) -> None:
+    """Count a document under its class, and bring its features' ratios up to date."""
+    weights, tallies, documents, _ = tables
+    ids, _, bounds = rows
+    mask = np.uint64(len(weights) - 1)
+    documents[target] += 1
+    if previous >= 0:
+        documents[previous] = max(documents[previous] - 1, 0)
+    if rule.emphasis == 0 and rule.vote == 0:
+        return
+    # What one document counts for, as if the classes were equally large.
+    worth = (documents.sum() + len(documents)) / (len(documents) * (documents + 1))
+    for group in range(len(bounds)):
+        for feature in ids[bounds[group, row] : bounds[group, row + 1]]:
+            slot = feature & mask
+            tallies[slot, 1 + target] += 1
+            if previous >= 0:
+                tallies[slot, 1 + previous] = max(tallies[slot, 1 + previous] - 1, 0)
+        for feature in ids[bounds[group, row] : bounds[group, row + 1]]:
+            slot = feature & mask
+            base = tallies[slot, 1] * worth[0] + rule.smoothing
+            least = most = np.float32(0)
+            for number in range(1, len(documents)):
+                odds = (tallies[slot, 1 + number] * worth[number] + rule.smoothing) / base
+                ratio = np.log(np.float32(odds))
+                weights[slot, 2 * number] = ratio
+                least, most = min(least, ratio), max(most, ratio)
+            weights[slot, EMPHASIS] = rule.emphasis * (most - least)
+
+
+@kernel
+def run(
+    tables: Tables,
+    rule: Rule,
+    rows: Rows,
+    first: int,
+    targets: Indexes,
+    previous: Indexes,
+    probabilities: Doubles,
+) -> None:
+    """Score each row from `first` on, one for each target, and then learn it if it has a class."""
+    classes = len(tables.documents)
+    logits, errors = np.empty((2, classes)), np.empty(classes)
+    scales = np.empty(len(rows.bounds))
+    for step in range(len(targets)):
+        row, target = first + step, targets[step]
+        score_row(tables.weights, rows, row, rule.vote, logits, scales)
+        _softmax(logits, 1.0, probabilities[row])
+        if target < 0:
+            continue
+        _errors(logits, 0.0, target, rule.hinge, errors)
+        _descend(tables, rule, rows, row, scales, errors)
+        if previous[step] != target:
+            _tally(tables, rule, rows, row, target, previous[step])
+        if previous[step] < 0 or previous[step] == target:
+            continue
+        for _ in range(MOST_REPEATS):
+            score_row(tables.weights, rows, row, rule.vote, logits, scales)
+            _errors(logits, 1.0, target, rule.hinge, errors)
+            if errors[target] <= 1 - CORRECTED:
+                break
+            _descend(tables, rule, rows, row, scales, errors)

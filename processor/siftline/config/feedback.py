@@ -1,11 +1,45 @@
 """Settings for what may be taught, and how long it is kept."""
 
-from siftline.config.options import Options
+from typing import Annotated
+
+from siftline.config.options import Options, about
 
 
 class FeedbackOptions(Options, frozen=True, kw_only=True):
-    pass
+    labels: Annotated[
+        tuple[str, ...], about("The labels that may be taught. Empty allows any.")
+    ] = ()
+    daily_cap: Annotated[
+        int | None,
+        about("New documents that one author may label in a UTC day; corrections are free.", ge=1),
+    ] = None
 
 
 class JournalOptions(Options, frozen=True, kw_only=True):
-    pass
+    samples_per_minute: Annotated[
+        float, about("Unlabelled documents that one process may journal for IDF; 0 is none.", ge=0)
+    ] = 60
+    base_samples: Annotated[
+        int, about("Sampling pauses at this many samples plus one for each label.", ge=0)
+    ] = 1000
+    snapshot_seconds: Annotated[
+        float, about("The time between snapshots of a model that is changing.", gt=0)
+    ] = 300
+    retention_days: Annotated[
+        float | None,
+        about("Delete older records, which then cannot be undone. Unset keeps them all.", gt=0),
+    ] = None
+    erase_seconds: Annotated[
+        int, about("How long Kafka may keep forgotten text; set when the topic is created.", ge=1)
+    ] = 3600
+    accept_loss: Annotated[
+        bool, about("Let a changed pipeline start without labels that were trimmed or imported.")
+    ] = False
+    shadow: Annotated[
+        str | None,
+        about(
+            "The name of a shadow run, which only reads the journal and has its own snapshots, "
+            "consumer group and output.",
+            pattern=r"^[A-Za-z0-9_-]{1,50}$",
+        ),
+    ] = None

@@ -1,0 +1,141 @@
+"""The journal in a local file, which any number of processes may share."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from siftline.documents import MAX_DOCUMENT_BYTES
+from siftline.errors import StateError
+from siftline.journal.base import PAGE_BYTES, PAGE_RECORDS, Entry, Journal, UnavailableError
+from siftline.journal.records import Record, decode, encode
+
+FORMAT = 1
+WAIT_SECONDS = 60
+_END = "SELECT coalesce(max(position) + 1, 0) FROM records"
+
+
+class SqliteJournal(Journal):
+    """Keeps SQLite's rollback journal: a write-ahead log would hold on to erased text, and
+    would make a reader create files."""
+
+    max_record_bytes = 4 * MAX_DOCUMENT_BYTES + 2**20  # a character takes up to four bytes
+
+    def __init__(self, path: Path, create: bool) -> None:
+        self._path = path.absolute()
+        self._tail: sqlite3.Connection | None = None
+        self.id = ""
+        if not self._exists() and create:
+            self._create()
+            self._exists()
+
+    def append(self, records: Sequence[Record]) -> int:
+        with self._transaction("IMMEDIATE") as database:
+            end: int = database.execute(_END).fetchone()[0]
+            database.executemany(
+                "INSERT INTO records VALUES (?, ?, ?)",
+                (
+                    (position, getattr(record, "identity", None), encode(record))
+                    for position, record in enumerate(records, end)
+                ),
+            )
+        return end + len(records)
+
+    def span(self) -> range:
+        if not self._exists():
+            return range(0)
+        with self._transaction() as database:
+            return range(*database.execute(f"SELECT start, ({_END}) FROM journal").fetchone())
+
+    def read(self, start: int, end: int) -> Iterator[list[Entry]]:
+        while start < end:
+            with self._transaction() as database:
+                page = _page(database, start, end)
+            if not page:
+                return
+            yield page
+            start = page[-1][0] + 1
+
+    def poll(self, start: int) -> list[Entry]:
+        if not self._exists():
+            return []
+        try:
+            self._tail = self._tail or self._connect(wait=0)
+            self.known_end = self._tail.execute(_END).fetchone()[0]
+            return _page(self._tail, start, self.known_end) if start < self.known_end else []
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                return []
+            raise StateError(f"{self._path}: {error}") from error
+
+    def erase(self, identities: frozenset[bytes], start: int, end: int) -> None:
+        with self._transaction("IMMEDIATE") as database:
+            rows = database.execute(
+                "SELECT position, identity FROM records WHERE position >= ? AND position < ?",
+                (start, end),
+            )
+            doomed = [(position,) for position, identity in rows if identity in identities]
+            database.executemany("DELETE FROM records WHERE position = ?", doomed)
+
+    def trim(self, start: int) -> None:
+        with self._transaction("IMMEDIATE") as database:
+            database.execute("DELETE FROM records WHERE position < ?", (start,))
+            database.execute("UPDATE journal SET start = max(start, ?)", (start,))
+
+    def close(self) -> None:
+        if self._tail:
+            self._tail.close()
+
+    def _exists(self) -> bool:
+        if not self.id and self._path.exists():
+            with self._transaction() as database:
+                version = database.execute("PRAGMA user_version").fetchone()[0]
+                if version > FORMAT:
+                    raise StateError(f"{self._path} was written by a newer version of Siftline")
+                if version:
+                    self.id = database.execute("SELECT id FROM journal").fetchone()[0]
+        return bool(self.id)
+
+    def _create(self) -> None:
+        self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._path.touch(0o600)
+        with self._transaction("IMMEDIATE") as database:
+            if not database.execute("PRAGMA user_version").fetchone()[0]:
+                database.execute("CREATE TABLE journal (id TEXT, start INTEGER)")
+                database.execute("INSERT INTO journal VALUES (?, 0)", (uuid.uuid4().hex,))
+                database.execute(
+                    "CREATE TABLE records (position INTEGER PRIMARY KEY, identity BLOB, value BLOB)"
+                )
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _connect(self, wait: float) -> sqlite3.Connection:
+        # Even a reader opens it for writing, to roll back what a crashed writer left.
+        uri = f"{self._path.as_uri()}?mode=rw"
+        return sqlite3.connect(uri, wait, uri=True, isolation_level=None, check_same_thread=False)
+
+    @contextmanager
+    def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(self._connect(WAIT_SECONDS)) as database, database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute("PRAGMA synchronous = EXTRA")
+                database.execute(f"BEGIN {kind}")
+                yield database
+        except sqlite3.OperationalError as error:
+            raise UnavailableError(f"{self._path}: {error}") from error
+        except sqlite3.DatabaseError as error:
+            raise StateError(f"{self._path}: {error}") from error
+
+
+def _page(database: sqlite3.Connection, start: int, end: int) -> list[Entry]:
+    page: list[Entry] = []
+    size = 0
+    query = "SELECT position, value FROM records WHERE position >= ? AND position < ? ORDER BY 1"
+    with closing(database.execute(query, (start, end))) as rows:
+        for position, value in rows:
+            page.append((position, decode(value, position)))
+            size += len(value)
+            if len(page) == PAGE_RECORDS or size >= PAGE_BYTES:
+                break
+    return page

@@ -1,0 +1,243 @@
+"""Follows the journal, and appends to it."""
+
+import logging
+import random
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, wait
+from contextlib import closing, contextmanager
+from copy import deepcopy
+
+from msgspec.structs import replace
+
+from siftline.config import Config
+from siftline.documents import Document
+from siftline.errors import InputError, StateError
+from siftline.journal.base import Entry, UnavailableError
+from siftline.journal.records import Cut, Label, Retraction, encode
+from siftline.ledger import Outcome
+from siftline.model import Model
+from siftline.replica import retract, upkeep
+from siftline.replica.background import in_background
+from siftline.replica.gate import Gate
+from siftline.replica.replay import advance, build
+from siftline.replica.storage import Storage, open_storage
+
+SYNC_SECONDS = 0.05
+CLOSE_SECONDS = 10
+# Replaying fewer records than this costs less than a snapshot does.
+WORTH_A_SNAPSHOT = 50
+_NO_DOCUMENT = Document(text="")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def open_replica(
+    config: Config, read_only: bool = False, local: bool = False
+) -> Iterator["Replica"]:
+    """A replica that has caught up with the journal. Blocks; raises StateError.
+
+    It is the cluster's if `config.bootstrap` is set and not `local`, else the state folder's.
+    With `read_only` it writes and creates nothing.
+    """
+    with open_storage(config, read_only, local) as storage, closing(Replica(storage)) as replica:
+        yield replica
+        replica.save()
+
+
+class Replica:
+    """A model that only the journal changes.
+
+    `model`, `sync`, `catch_up`, `observe` and `save` belong to one thread at a time: the one
+    that scores. `lag`, `review`, `check`, `teach` and `retract` may come from any thread, and
+    hold up no scoring while they wait.
+    """
+
+    def __init__(self, storage: Storage) -> None:
+        self._storage, self._journal = storage, storage.journal
+        self._options = storage.config.journal
+        self.model, self._unsaved = build(storage)
+        """Another object after each rebuild, so do not keep it across `sync`."""
+        self._gate = Gate(storage)
+        self._learning = threading.Lock()  # held to change the ledger, or read it from afar
+        self._checking = threading.Lock()
+        # Appended here but not yet learned, with the position by which each will have been.
+        self._under_way: deque[tuple[int, Label]] = deque(maxlen=10_000)
+        self._rebuild: Future[tuple[Model, int]] | None = None
+        self._chores: dict[str, Future[None]] = {}
+        self._closed = False
+        self._next_sample = self._next_upkeep = 0.0
+
+    @property
+    def lag(self) -> int:
+        """Records that are known to be in the journal and that the model has not read."""
+        return max(0, self._journal.known_end - self.model.position)
+
+    def sync(self) -> None:
+        """Learn what has arrived, for about 50 ms at most. Never waits for the network.
+
+        At a retraction the model stays as it is until its successor is built in the background.
+        Raises StateError only if the model cannot go on; the process should then end.
+        """
+        deadline = time.monotonic() + SYNC_SECONDS
+        if self._rebuild and self._rebuild.done():
+            try:
+                self._take_rebuilt(self._rebuild)
+            except UnavailableError as error:
+                log.warning("The rebuild starts again: %s", error)
+                self._start_rebuild(delay=1)
+        while not self._rebuild and time.monotonic() < deadline:
+            if not (page := self._journal.poll(self.model.position)):
+                break
+            self._follow(page)
+        if deadline >= self._next_upkeep and not (self._rebuild or self._storage.read_only):
+            self._start_upkeep()
+
+    def catch_up(self) -> None:
+        """Block until the model has read all that the journal holds now."""
+        end = self._journal.span().stop
+        while self._rebuild or self.model.position < end:
+            if self._rebuild:
+                self._take_rebuilt(self._rebuild)
+                continue
+            for page in self._journal.read(self.model.position, end):
+                self._follow(page)
+                if self._rebuild:
+                    break
+            if self.model.position < end and not self._rebuild:
+                self._start_rebuild()
+
+    def review(self, labels: Sequence[Label]) -> list[Outcome | InputError]:
+        """For each label, why it is refused or what it would do after the accepted ones."""
+        with self._checking:
+            faults = self._gate.faults(labels)
+        sound = [label for label, fault in zip(labels, faults, strict=True) if not fault]
+        with self._learning:
+            while self._under_way and self._under_way[0][0] <= self.model.position:
+                self._under_way.popleft()
+            earlier = [label for _, label in self._under_way]
+            outcomes = iter(self.model.ledger.review(earlier + sound)[len(earlier) :])
+        return [fault or next(outcomes) for fault in faults]
+
+    def check(self, labels: Sequence[Label]) -> list[Outcome]:
+        """What each label would do. Raises InputError if any may not go into the journal."""
+        outcomes = []
+        for outcome in self.review(labels):
+            if isinstance(outcome, InputError):
+                raise outcome
+            outcomes.append(outcome)
+        return outcomes
+
+    def teach(self, labels: Sequence[Label]) -> list[Outcome]:
+        """Check the labels and block until they are durable. The model learns them in `sync`.
+
+        After an InputError none is stored. After a StateError some may be; sending them again
+        does no harm.
+        """
+        self._storage.require_append()
+        outcomes = self.check(labels)
+        if labels:
+            end = self._journal.append(labels)
+            with self._learning:
+                self._under_way += [(end, replace(one, document=_NO_DOCUMENT)) for one in labels]
+        return outcomes
+
+    def retract(self, wanted: Retraction) -> retract.Removal:
+        """Undo, or with `identities` forget. Blocks until durable; `sync` then rebuilds."""
+        removal = retract.plan(self._storage, wanted)
+        retract.carry_out(self._storage, removal)
+        return removal
+
+    def observe(self, documents: Sequence[Document]) -> None:
+        """Now and then, journal one of these just-scored documents for IDF. Never waits."""
+        now, rate = time.monotonic(), self._options.samples_per_minute
+        if now < self._next_sample or not (documents and rate and self._storage.may_append):
+            return
+        self._next_sample = now + 60 / rate
+        ledger = self.model.ledger
+        if self._rebuild or ledger.samples >= self._options.base_samples + sum(ledger.counts):
+            return
+        sample = self.model.sample(random.choice(documents))
+        if ledger.is_novel(sample) and len(encode(sample)) <= self._journal.max_record_bytes:
+            self._start_chore("sample", lambda: self._journal.append([sample]))
+
+    def save(self) -> None:
+        """Leave a snapshot for the next start if that is worth it, waiting 10 s at most."""
+        wait(self._chores.values(), CLOSE_SECONDS)
+        if not (self._rebuild or self._storage.read_only):
+            self._start_upkeep(closing=True)
+            wait(self._chores.values(), CLOSE_SECONDS)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def _follow(self, page: list[Entry]) -> None:
+        """Learn a page up to the first sign that the past has changed, and there rebuild."""
+        plain = 0
+        for position, record in page:
+            amends = isinstance(record, Retraction) or (isinstance(record, Cut) and record.imported)
+            if amends or position != self.model.position + plain:
+                break
+            plain += 1
+        if plain:
+            with self._learning:
+                advance(self.model, page[:plain])
+            self._unsaved += plain
+        if plain < len(page):
+            self._start_rebuild()
+
+    def _start_rebuild(self, delay: float = 0) -> None:
+        def go_on() -> None:
+            if self._closed:
+                raise CancelledError
+
+        def rebuild() -> tuple[Model, int]:
+            time.sleep(delay)
+            return build(self._storage, go_on=go_on)
+
+        self._rebuild = in_background(rebuild)
+
+    def _take_rebuilt(self, rebuild: Future[tuple[Model, int]]) -> None:
+        self._rebuild = None
+        model, self._unsaved = rebuild.result()
+        with self._learning:
+            self.model = model
+        self._next_upkeep = 0
+        log.debug("Rebuilt the model at position %d.", model.position)
+
+    def _start_upkeep(self, closing: bool = False) -> None:
+        if self._is_busy("snapshot"):
+            return
+        routine = bool(self._next_upkeep) and not closing
+        interval = self._options.snapshot_seconds
+        self._next_upkeep = time.monotonic() + interval * random.uniform(1, 1.2)
+        state = None
+        if self._unsaved >= (1 if routine else WORTH_A_SNAPSHOT):
+            state, self._unsaved = deepcopy(self.model.state()), 0
+
+        def work() -> None:
+            if state:
+                upkeep.save(self._storage, state, unless_within=interval if routine else 0)
+            upkeep.trim(self._storage)
+
+        self._start_chore("snapshot", work)
+
+    def _is_busy(self, chore: str) -> bool:
+        return chore in self._chores and not self._chores[chore].done()
+
+    def _start_chore(self, name: str, work: Callable[[], object]) -> None:
+        """Do in the background what may fail without harm, unless it is being done."""
+
+        def attempt() -> None:
+            try:
+                work()
+            except StateError as error:
+                log.warning("A %s was not stored: %s", name, error)
+            except Exception:
+                log.exception("A %s was not stored.", name)
+
+        if not self._is_busy(name):
+            self._chores[name] = in_background(attempt)

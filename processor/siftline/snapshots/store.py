@@ -1,0 +1,83 @@
+"""Where snapshots are kept."""
+
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from siftline.errors import StateError
+from siftline.journal.base import UnavailableError
+
+
+class Store(ABC):
+    """Named bytes. Every call may block, from any thread, and raise UnavailableError."""
+
+    @abstractmethod
+    def names(self) -> dict[str, float]:
+        """Each name, with the time of its writing. Unfinished writes have names of their own."""
+
+    @abstractmethod
+    def get(self, name: str) -> bytes:
+        """Raises StateError if it is gone."""
+
+    @abstractmethod
+    def put(self, name: str, content: bytes) -> None:
+        """Store it durably. Readers see all of it or none."""
+
+    @abstractmethod
+    def delete(self, name: str) -> None: ...
+
+
+class FolderStore(Store):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def names(self) -> dict[str, float]:
+        names = {}
+        with self._reporting():
+            for path in self._folder.glob("*"):
+                with suppress(FileNotFoundError):
+                    names[path.name] = path.stat().st_mtime
+        return names
+
+    def get(self, name: str) -> bytes:
+        try:
+            return (self._folder / name).read_bytes()
+        except OSError as error:
+            raise StateError(error.strerror) from error
+
+    def put(self, name: str, content: bytes) -> None:
+        with self._reporting():
+            self._folder.mkdir(0o700, exist_ok=True)
+            write_private(self._folder / name, content)
+
+    def delete(self, name: str) -> None:
+        with self._reporting():
+            (self._folder / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"{self._folder}: {error.strerror}") from error
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace a file, atomically and durably, with one that only its owner can read."""
+    descriptor, unfinished = tempfile.mkstemp(prefix="unfinished-", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(unfinished).replace(path)
+    finally:
+        Path(unfinished).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -8,6 +8,7 @@ import sys
 import typer
 
 from siftline.cli import commands
+from siftline.cli.output import safe
 from siftline.errors import SiftlineError
 
 
@@ -29,4 +30,6 @@ def main() -> None:
     try:
         build_app()(prog_name="siftline")
     except SiftlineError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {safe(error)}")
+    except KeyboardInterrupt:  # while the commands load; once one runs, typer sees to it
+        sys.exit(130)

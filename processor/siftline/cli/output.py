@@ -11,7 +11,7 @@ import typer
 from siftline.documents import Verdict
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from rich.console import Console, RenderableType
 
 Item = TypeVar("Item")
 
@@ -58,6 +58,13 @@ def console(stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
+def print_text(text: str, style: str = "", indent: int = 0) -> None:
+    """A safe paragraph, wrapped on a terminal."""
+    from rich.padding import Padding
+
+    _print(Padding(safe(text), (0, 0, 0, indent), expand=False), style)
+
+
 def print_table(
     headers: Sequence[str] | None, rows: Iterable[Sequence[object]], title: str | None = None
 ) -> None:
@@ -72,11 +79,15 @@ def print_table(
         table.add_column(header, justify="right" if numbers else "left", overflow="fold")
     for row in cells:
         table.add_row(*row)
+    if title:
+        print_text(title, "bold")
+    _print(table)
+
+
+def _print(content: "RenderableType", style: str = "") -> None:
     screen = console()
     with screen.capture() as captured:
-        if title:
-            screen.print(safe(title), style="bold")
-        screen.print(table)
+        screen.print(content, style=style)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 

@@ -18,6 +18,8 @@ Overrides = Annotated[
 State = Annotated[
     str | None, typer.Option("--state", metavar="DIR", help="The folder for local state.")
 ]
+UnusedState = Annotated[str | None, typer.Option("--state", hidden=True)]
+"""For commands that keep no model, so that a script can hand all commands the same options."""
 Bootstrap = Annotated[
     str | None, typer.Option("--bootstrap", metavar="HOST:PORT", help="Work on a Kafka cluster.")
 ]

@@ -62,7 +62,7 @@ def read_file(path: str, kind: FileFormat, options: FileOptions, named: bool) ->
                 problem = f"{name} is not mail or text in {options.encoding}; unpack archives first"
                 if named:
                     raise InputError(problem)
-                log.warning("skipped: %s", problem)
+                log.warning("skipped %r: it is not mail or text in %s", name, options.encoding)
             elif kind == "mbox":
                 label = spam_or_ham(stem or suffix)
                 for entry in read_mbox(stream, name):

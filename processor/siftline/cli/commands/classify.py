@@ -1,0 +1,52 @@
+"""`siftline classify`"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from siftline.cli.output import VerdictTable, note, print_json, progress
+from siftline.cli.shared import (
+    Bootstrap,
+    ConfigFile,
+    Json,
+    Overrides,
+    Paths,
+    Prefix,
+    State,
+    configure,
+)
+from siftline.files import in_batches, read_paths
+
+app = typer.Typer()
+
+
+@app.command()
+def classify(
+    paths: Paths,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show the words that weighed most each way.")
+    ] = False,
+    config_file: ConfigFile = None,
+    overrides: Overrides = None,
+    state: State = None,
+    bootstrap: Bootstrap = None,
+    prefix: Prefix = None,
+    json: Json = False,
+) -> None:
+    """Give a verdict on each document. Learns nothing."""
+    from siftline.replica import open_replica
+
+    config = configure(config_file, overrides, state=state, bootstrap=bootstrap, prefix=prefix)
+    show = print_json if json else VerdictTable().print
+    batches = in_batches(read_paths(paths, config))
+    with open_replica(config, read_only=True) as replica:
+        model, count = replica.model, 0
+        # On a terminal the verdicts themselves show the progress.
+        for batch in progress(batches, "Classifying", shown=not sys.stdout.isatty()):
+            show(model.classify([entry.document for entry in batch], explain))
+            count += len(batch)
+        if not count:
+            note("No documents were found.")
+        elif model.missing:
+            note(f"The model is untrained and {model.missing}. Teach it with `siftline learn`.")

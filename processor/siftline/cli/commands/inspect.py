@@ -1,0 +1,70 @@
+"""`siftline inspect`"""
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from siftline.cli.output import print_json, print_table
+from siftline.cli.shared import ConfigFile, Json, Overrides, Paths, UnusedState, configure
+from siftline.files import in_batches, read_paths
+
+if TYPE_CHECKING:
+    from siftline.batch import Batch
+
+app = typer.Typer()
+
+
+@app.command()
+def inspect(
+    paths: Paths,
+    config_file: ConfigFile = None,
+    overrides: Overrides = None,
+    state: UnusedState = None,
+    json: Json = False,
+) -> None:
+    """Show what the stages make of each document. Needs no model."""
+    from siftline.pipeline import Pipeline
+
+    config = configure(config_file, overrides)
+    pipeline = Pipeline(config)
+    for entries in in_batches(read_paths(paths, config), rows=64):
+        views = _views(pipeline.prepare([entry.document for entry in entries]))
+        if json:
+            print_json(views)
+        else:
+            for view in views:
+                _show(view)
+
+
+def _views(batch: "Batch") -> list[dict[str, Any]]:
+    """Each document's columns. One that no stage of this pipeline makes is empty."""
+    from siftline.batch import SENTENCES, TERMS, TEXT, TOKENS
+
+    columns: dict[str, list[Any]] = {
+        "id": [document.id for document in batch.documents],
+        "text": batch[TEXT].strings() if TEXT in batch else [None] * len(batch),
+        "language": batch.languages(),
+    }
+    for column in (SENTENCES, TOKENS, TERMS):
+        columns[column.name] = batch[column].lists() if column in batch else [[]] * len(batch)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _show(view: dict[str, Any]) -> None:
+    sections = {
+        "language": [view["language"]],
+        "text": (view["text"] or "").expandtabs(4).strip().splitlines(),
+        "sentences": [
+            f"{number}. {' '.join(sentence.split())}"
+            for number, sentence in enumerate(view["sentences"], 1)
+        ],
+        "tokens": [" ".join(view["tokens"])],
+        "terms": [" ".join(view["terms"])],
+    }
+    rows = [
+        ("" if at else name, line)
+        for name, lines in sections.items()
+        for at, line in enumerate(lines or [None])
+    ]
+    print_table(None, rows, title=view["id"])
+    print()

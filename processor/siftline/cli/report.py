@@ -1,0 +1,65 @@
+"""An evaluation's report, for a person."""
+
+from siftline.cli.output import print_table, print_text
+from siftline.evaluation.report import FALSE_ALARM_RATE, Report
+
+# With more classes, the columns of the confusion matrix are numbered so that they fit.
+MOST_NAMED_COLUMNS = 5
+
+
+def print_report(report: Report, learned: dict[str, int], held_out: bool) -> None:
+    kind = "held-out documents" if held_out else "documents"
+    print_text(
+        f"Scored {report.scored:,} {kind}; learned {sum(learned.values()):,} labels.", "bold"
+    )
+    if report.too_early:
+        print_text(f"Left out {report.too_early:,} that came before two classes were known.")
+    if report.unlabelled:
+        print_text(f"Left out {report.unlabelled:,} without a label.")
+    print()
+    print_table(None, _totals(report))
+    print()
+    print_table(
+        ("class", "documents", "precision", "recall", "F1", "sure", "wrongly sure"),
+        [
+            (
+                name,
+                f"{figures.documents:,}",
+                *(f"{rate:.4f}" for rate in (figures.precision, figures.recall, figures.f1)),
+                f"{figures.sure:,}",
+                f"{figures.wrongly_sure:,}",
+            )
+            for name, figures in report.classes.items()
+        ],
+    )
+    print()
+    rows = columns = list(report.confusion)
+    if len(rows) > MOST_NAMED_COLUMNS:
+        columns = [str(number) for number in range(1, len(rows) + 1)]
+        rows = [f"{number} {name}" for number, name in zip(columns, rows, strict=True)]
+    print_table(
+        ("true ↓  likeliest →", *columns),
+        [
+            (name, *(f"{count:,}" for count in counts.values()))
+            for name, counts in zip(rows, report.confusion.values(), strict=True)
+        ],
+    )
+
+
+def _totals(report: Report) -> list[tuple[str, str, str]]:
+    errors = round((1 - report.accuracy) * report.scored)
+    rows = [
+        ("accuracy", f"{report.accuracy:.2%}", f"{errors:,} errors"),
+        ("log loss", f"{report.log_loss:.4f}", ""),
+    ]
+    if report.auc is not None:
+        rows.append(("AUC", f"{report.auc:.6f}", f"1 - AUC is {1 - report.auc:.4%}"))
+    if report.spam_missed is not None:
+        at = f"at {FALSE_ALARM_RATE:.1%} false alarms"
+        rows.append(("spam missed", f"{report.spam_missed:.2%}", at))
+    return [
+        *rows,
+        ("sure", f"{report.sure:,}", f"{report.wrongly_sure:,} of them wrongly"),
+        ("unsure", f"{report.unsure:,}", ""),
+        ("untrained", f"{report.untrained:,}", ""),
+    ]

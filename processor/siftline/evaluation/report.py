@@ -1,0 +1,153 @@
+"""Gathers verdicts and sums them up."""
+
+from array import array
+from collections import Counter
+
+import numpy as np
+from msgspec import Struct
+
+from siftline.columns import Doubles, Indexes
+from siftline.documents import Verdict
+from siftline.errors import InputError
+from siftline.evaluation import metrics
+
+FALSE_ALARM_RATE = 0.001
+
+
+class ClassReport(Struct):
+    documents: int
+    precision: float
+    recall: float
+    f1: float
+    auc: float | None
+    """This class against the rest; None unless both occur."""
+    sure: int
+    """Verdicts that had this label."""
+    wrongly_sure: int
+    """Those of them that were wrong."""
+
+
+class Report(Struct):
+    """The figures cover the `scored` documents, and take the likeliest class for the answer."""
+
+    documents: int
+    unlabelled: int
+    too_early: int
+    """Labelled documents that came before two classes were known, and so had no probabilities."""
+    scored: int
+    accuracy: float
+    log_loss: float
+    auc: float | None
+    """The mean over the classes."""
+    spam_missed: float | None
+    """The share missed at FALSE_ALARM_RATE, if there is a class `spam`."""
+    sure: int
+    wrongly_sure: int
+    unsure: int
+    untrained: int
+    classes: dict[str, ClassReport]
+    confusion: dict[str, dict[str, int]]
+    """By true class, then by likeliest class."""
+
+
+class Tally:
+    """Keeps a few numbers for each verdict, and no document."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+        self._truth, self._widths, self._columns = array("q"), array("q"), array("H")
+        self._chances = array("d")
+        self._statuses: Counter[str] = Counter()
+        self._sure: Counter[str | None] = Counter()
+        self._wrongly_sure: Counter[str | None] = Counter()
+        self._unlabelled = self._too_early = 0
+
+    def add(self, truth: str | None, verdict: Verdict) -> None:
+        if truth is None:
+            self._unlabelled += 1
+        elif not verdict.probabilities:
+            self._too_early += 1
+        else:
+            self._truth.append(self._number(truth))
+            self._widths.append(len(verdict.probabilities))
+            self._columns.extend(map(self._number, verdict.probabilities))
+            self._chances.extend(verdict.probabilities.values())
+            self._statuses[verdict.status] += 1
+            if verdict.label is not None:
+                self._sure[verdict.label] += 1
+                self._wrongly_sure[verdict.label] += verdict.label != truth
+
+    def arrays(self) -> tuple[list[str], Indexes, Doubles]:
+        """The classes by name, and each scored document's true class and probabilities."""
+        classes = sorted(self._numbers)
+        column = np.array([classes.index(name) for name in self._numbers], np.int64)
+        rows = np.repeat(np.arange(len(self._truth)), self._widths)
+        probabilities = np.zeros((len(self._truth), len(classes)))
+        probabilities[rows, column[np.asarray(self._columns)]] = self._chances
+        return classes, column[np.asarray(self._truth)], probabilities
+
+    def curves(self) -> dict[str, tuple[Doubles, Doubles]]:
+        """The ROC curve of each class that has one."""
+        classes, truth, probabilities = self.arrays()
+        return {
+            name: metrics.roc(truth == at, metrics.log_odds(probabilities, at))
+            for at, name in enumerate(classes)
+            if 0 < (truth == at).sum() < len(truth)
+        }
+
+    def looks_sorted(self) -> bool:
+        """Whether the classes came in a few long runs, as they do from folders."""
+        runs = np.count_nonzero(np.diff(self._truth)) + 1
+        return len(self._truth) > 10 * runs and runs <= 3 * len(self._numbers)
+
+    def report(self) -> Report:
+        """Raises InputError if no document could be scored."""
+        if not self._truth:
+            raise InputError(
+                "no document came after labels of two classes had been learned; give two "
+                "classes, and --shuffle them if they are sorted"
+                if self._too_early
+                else "no document has a label; use folders such as spam/ and ham/, or a column "
+                "named `label` (or as files.label_column says)"
+            )
+        classes, truth, probabilities = self.arrays()
+        matrix = metrics.confusion(truth, probabilities.argmax(1), len(classes))
+        rates = np.transpose(metrics.precision_recall_f1(matrix)).tolist()
+        curves = self.curves()
+        areas = {name: metrics.auc(*curve) for name, curve in curves.items()}
+        spam = curves.get("spam")
+        return Report(
+            documents=len(truth) + self._unlabelled + self._too_early,
+            unlabelled=self._unlabelled,
+            too_early=self._too_early,
+            scored=len(truth),
+            accuracy=float(matrix.trace() / len(truth)),
+            log_loss=metrics.log_loss(truth, probabilities),
+            auc=sum(areas.values()) / len(areas) if areas else None,
+            spam_missed=metrics.missed_at(*spam, FALSE_ALARM_RATE) if spam else None,
+            sure=self._statuses["sure"],
+            wrongly_sure=self._wrongly_sure.total(),
+            unsure=self._statuses["unsure"],
+            untrained=self._statuses["untrained"],
+            classes={
+                name: ClassReport(
+                    documents=sum(row),
+                    precision=precision,
+                    recall=recall,
+                    f1=f1,
+                    auc=areas.get(name),
+                    sure=self._sure[name],
+                    wrongly_sure=self._wrongly_sure[name],
+                )
+                for name, row, (precision, recall, f1) in zip(
+                    classes, matrix.tolist(), rates, strict=True
+                )
+            },
+            confusion={
+                name: dict(zip(classes, row, strict=True))
+                for name, row in zip(classes, matrix.tolist(), strict=True)
+            },
+        )
+
+    def _number(self, label: str) -> int:
+        return self._numbers.setdefault(label, len(self._numbers))

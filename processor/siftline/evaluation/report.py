@@ -97,7 +97,7 @@ class Tally:
 
     def looks_sorted(self) -> bool:
         """Whether the classes came in a few long runs, as they do from folders."""
-        runs = np.count_nonzero(np.diff(self._truth)) + 1
+        runs = int(np.count_nonzero(np.diff(self._truth))) + 1
         return len(self._truth) > 10 * runs and runs <= 3 * len(self._numbers)
 
     def report(self) -> Report:

@@ -19,14 +19,14 @@ _ESCAPED = re.compile(rb"\n>(>*From )")
 _CHUNK = 2**18
 
 
-def read_mbox(stream: BinaryIO, name: str) -> Iterator[Entry]:
+def read_mbox(stream: BinaryIO, name: str, label: str | None) -> Iterator[Entry]:
     """The mails as they were before they were stored: no envelope line, and no escapes."""
     for number, (mail, last) in enumerate(_split(stream, name), 1):
         place = f"{name}, message {number}"
         if len(mail) > MAX_DOCUMENT_BYTES:
             raise too_large(place)
         alone = last and number == 1
-        yield Entry(Document(raw=mail, id=name if alone else f"{name}:{number}"), place)
+        yield Entry(Document(raw=mail, id=name if alone else f"{name}:{number}"), place, label)
 
 
 def _split(stream: BinaryIO, name: str) -> Iterator[tuple[bytes, bool]]:
@@ -37,6 +37,8 @@ def _split(stream: BinaryIO, name: str) -> Iterator[tuple[bytes, bool]]:
     if not data.startswith(b"From "):
         raise InputError(f"{name}:1: an mbox must start with a 'From ' line")
     start = at = data.find(b"\n") + 1
+    if not start or b"\r" in data[:start].rstrip():
+        raise InputError(f"{name}:1: the lines of an mbox must end in LF or CRLF")
     escaped = False
     while True:
         more = stream.read(min(max(_CHUNK, len(data) - start), MAX_DOCUMENT_BYTES // 8))

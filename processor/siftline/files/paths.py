@@ -10,7 +10,7 @@ from siftline.config import Config
 from siftline.config.files import FileFormat
 from siftline.errors import InputError
 from siftline.files.entry import Entry
-from siftline.files.formats import STANDARD_INPUT, read_file
+from siftline.files.file import STANDARD_INPUT, read_file
 from siftline.files.labels import folder_label, spam_or_ham
 from siftline.journal.records import canonical_label
 

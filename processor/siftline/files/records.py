@@ -1,6 +1,7 @@
 """Reads records with named fields: lines of JSON, and the rows of a table."""
 
 import base64
+import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
@@ -12,6 +13,7 @@ from siftline.files.entry import Entry
 from siftline.journal.records import canonical_label
 
 RAW_FIELD = "raw_b64"
+_WHOLE_NUMBER = re.compile(r"-?\d+\.0")
 
 
 def field_name(name: str) -> str:
@@ -33,6 +35,8 @@ class Fields:
             text, raw = _string(record, self.text), _string(record, RAW_FIELD)
             name = (_string(record, self.id) or "").strip() or place
             label = (_string(record, self.label) or "").strip()
+            # Data frames write the class 1 as 1.0 once a value is missing.
+            label = label[:-2] if _WHOLE_NUMBER.fullmatch(label) else label
             by = (_string(record, "by") or "").strip() or None
             if text and raw:
                 raise InputError(f"the record has both {self.text!r} and {RAW_FIELD!r}")
@@ -59,7 +63,8 @@ def read_json_lines(lines: Iterable[str], name: str, options: FileOptions) -> It
         try:
             record = decoder.decode(line)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
-            raise InputError(f"{place}: each line must be one JSON object ({error})") from error
+            hint = "jq -c '.[]' unpacks an array" if line.lstrip().startswith("[") else error
+            raise InputError(f"{place}: each line must be one JSON object ({hint})") from error
         yield fields.entry({field_name(key): value for key, value in record.items()}, place)
 
 
@@ -68,7 +73,6 @@ def _string(record: dict[str, object], field: str) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, int | float):
-        # Data frames write the class 1 as 1.0 once a value is missing.
         return str(value).lower().removesuffix(".0")
     raise InputError(f"{field!r} must be a string or a number")
 

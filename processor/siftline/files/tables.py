@@ -17,29 +17,26 @@ HEADER_WITHIN_LINES = 30
 MAX_HEADER_LENGTH = 2**16
 
 
-def find_header(lines: Iterable[str], options: FileOptions) -> tuple[int, str, list[str]] | None:
-    """The line number, separator and names of the first row that names the text column."""
-    fields = Fields(options)
+def find_header(lines: Iterable[str], wanted: set[str]) -> tuple[int, str, list[str]] | None:
+    """The line number, separator and names of the first row that has one of these names."""
     for number, line in enumerate(islice(lines, HEADER_WITHIN_LINES), 1):
         for separator in sorted(SEPARATORS, key=lambda mark: mark not in line):
             cells = next(csv.reader([line[:MAX_HEADER_LENGTH]], delimiter=separator), [])
             names = [field_name(cell).strip('"') for cell in cells]
-            if fields.text in names or RAW_FIELD in names:
+            if wanted.intersection(names):
                 return number, separator, names
     return None
 
 
-def read_table(
-    lines: Iterator[str], name: str, options: FileOptions, tabs: bool = False
-) -> Iterator[Entry]:
+def read_table(lines: Iterator[str], name: str, options: FileOptions) -> Iterator[Entry]:
     first = next(lines, "")
     if not first:
         return
-    lines = chain([first], lines)
+    lines, fields = chain([first], lines), Fields(options)
     if options.columns:
-        separator = "\t" if tabs or "\t" in first else max(SEPARATORS, key=first.count)
+        separator = "\t" if "\t" in first else max(SEPARATORS, key=first.count)
         header = 0, separator, [field_name(column) for column in options.columns]
-    elif found := find_header(lines, options):
+    elif found := find_header(lines, {fields.text, RAW_FIELD}):
         header = found
     else:
         raise InputError(
@@ -48,7 +45,6 @@ def read_table(
             "files.label_column=NAME, or files.columns=label,text if there is no header"
         )
     above, separator, names = header
-    fields = Fields(options)
     for column in (fields.text, fields.label):
         if names.count(column) > 1:
             raise InputError(f"{name}:{above}: two columns are named {column!r}")
@@ -56,7 +52,7 @@ def read_table(
     least = max((at for at, column in enumerate(names, 1) if column in needed), default=0)
 
     for place, cells in _Rows(lines, name, above, separator):
-        if not "".join(cells).strip() or [field_name(cell[:200]) for cell in cells] == names:
+        if not "".join(cells).strip() or list(map(field_name, cells)) == names:
             continue  # an empty row, or the header again where files were joined
         if len(cells) < least or "".join(cells[len(names) :]).strip():
             raise InputError(

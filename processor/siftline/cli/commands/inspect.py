@@ -38,14 +38,15 @@ def inspect(
 
 def _views(batch: "Batch") -> list[dict[str, Any]]:
     """Each document's columns. One that no stage of this pipeline makes is empty."""
-    from siftline.batch import SENTENCES, TERMS, TEXT, TOKENS
+    from siftline.batch import SENTENCES, TERMS, TEXT, TOKENS, Column
 
     columns: dict[str, list[Any]] = {
         "id": [document.id for document in batch.documents],
         "text": batch[TEXT].strings() if TEXT in batch else [None] * len(batch),
         "language": batch.languages(),
     }
-    for column in (SENTENCES, TOKENS, TERMS):
+    lists: tuple[Column[Any], ...] = (SENTENCES, TOKENS, TERMS)
+    for column in lists:
         columns[column.name] = batch[column].lists() if column in batch else [[]] * len(batch)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

@@ -11,7 +11,7 @@ from siftline.errors import ConfigError
 from siftline.journal.records import canonical_label
 
 # A good mail in the Junk folder costs far more than a spam in the inbox.
-SPAM_THRESHOLD = 0.95
+SPAM_THRESHOLD = 0.99
 
 Standing = tuple[ModelVersion, int, bool]
 """The model as one row met it: its position, its number of classes, and if it was trained."""

@@ -29,7 +29,7 @@ class Svm(DescentLearner[DescentOptions]):
     options_type = DescentOptions
 
     def __init__(self, options: DescentOptions) -> None:
-        super().__init__(options, hinge=True, vote=0)
+        super().__init__(options, hinge=True, vote=0.0)
 
 
 @hookimpl

@@ -18,8 +18,10 @@ from typing import NamedTuple
 import numpy as np
 
 from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel
+from siftline_plugins.linear.rehearsal import Plan
 
 EMPHASIS = SQUARES = 0
+WEIGHTS, RATIOS = np.s_[:, 1::2], np.s_[:, 2::2]
 LARGEST_WEIGHT = 1e6
 # A correction is repeated until its class has this probability.
 CORRECTED = 0.9
@@ -43,6 +45,7 @@ class Rule(NamedTuple):
     emphasis: float
     vote: float
     smoothing: float
+    caution: float
 
 
 class Rows(NamedTuple):
@@ -82,10 +85,10 @@ def score_row(
 
 
 @kernel
-def _softmax(logits: Doubles, vote: float, probabilities: Doubles) -> None:
+def _softmax(logits: Doubles, vote: float, factor: float, probabilities: Doubles) -> None:
     top, total = -np.inf, 0.0
     for number in range(logits.shape[1]):
-        probabilities[number] = logits[0, number] + vote * logits[1, number]
+        probabilities[number] = factor * (logits[0, number] + vote * logits[1, number])
         top = max(top, probabilities[number])
     for number in range(logits.shape[1]):
         probabilities[number] = np.exp(probabilities[number] - top)
@@ -106,7 +109,7 @@ def _errors(logits: Doubles, vote: float, target: int, hinge: bool, errors: Doub
         if logits[0, target] - logits[0, rival] < 1:
             errors[target], errors[rival] = 1, -1
     else:
-        _softmax(logits, vote, errors)
+        _softmax(logits, vote, 1.0, errors)
         for number in range(len(errors)):
             errors[number] = (number == target) - errors[number]
 
@@ -169,32 +172,45 @@ def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, target: int, previo
 
 
 @kernel
+def temper(logits: Doubles, dominant: int, excess: float, caution: float) -> float:
+    """The factor that softens a verdict for the class that one-sided feedback favours."""
+    for number in range(logits.shape[1]):
+        if logits[0, number] + logits[1, number] > logits[0, dominant] + logits[1, dominant]:
+            return 1.0
+    return 1 / (1 + caution * excess)
+
+
+@kernel
 def run(
     tables: Tables,
     rule: Rule,
     rows: Rows,
+    plan: Plan,
     first: int,
     targets: Indexes,
     previous: Indexes,
     probabilities: Doubles,
 ) -> None:
     """Score each row from `first` on, one for each target, and then learn it if it has a class."""
-    classes = len(tables.documents)
+    classes, rehearsed = len(tables.documents), Rows(plan.ids, plan.values, plan.bounds)
     logits, errors = np.empty((2, classes)), np.empty(classes)
-    scales = np.empty(len(rows.bounds))
-    for step in range(len(targets)):
-        row, target = first + step, targets[step]
+    scales = np.empty(max(len(rows.bounds), len(plan.bounds)))
+    for row, target in enumerate(targets, first):
         score_row(tables.weights, rows, row, rule.vote, logits, scales)
-        _softmax(logits, 1.0, probabilities[row])
+        factor = temper(logits, plan.dominant[row], plan.excess[row], rule.caution)
+        _softmax(logits, 1.0, factor, probabilities[row])
         if target < 0:
             continue
         _errors(logits, 0.0, target, rule.hinge, errors)
         _descend(tables, rule, rows, row, scales, errors)
-        if previous[step] != target:
-            _tally(tables, rule, rows, row, target, previous[step])
-        if previous[step] < 0 or previous[step] == target:
-            continue
-        for _ in range(MOST_REPEATS):
+        if previous[row] != target:
+            _tally(tables, rule, rows, row, target, previous[row])
+        if plan.targets[row] >= 0:
+            score_row(tables.weights, rehearsed, 2 * row, 0.0, logits, scales)
+            logits[0, plan.targets[row]] -= plan.excess[row]  # the more one-sided, the harder
+            _errors(logits, 0.0, plan.targets[row], rule.hinge, errors)
+            _descend(tables, rule, rehearsed, 2 * row, scales, errors)
+        for _ in range(MOST_REPEATS if 0 <= previous[row] != target else 0):
             score_row(tables.weights, rows, row, rule.vote, logits, scales)
             _errors(logits, 1.0, target, rule.hinge, errors)
             if errors[target] <= 1 - CORRECTED:

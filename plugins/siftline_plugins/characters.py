@@ -8,6 +8,7 @@ import regex
 from siftline.plugin import Bytes
 
 CODE_POINTS = 0x110000
+INVISIBLE = r"[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\p{Noncharacter_Code_Point}]"
 # Planes 4 to 13 are empty, and 15 and 16 are private.
 _ASSIGNED = ((0, 0x34000), (0xE0000, 0xE1000))
 

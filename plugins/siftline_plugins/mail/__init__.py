@@ -1,40 +1,41 @@
 """Turns a mail into the text that its reader sees, and fields for the rest."""
 
-import email
-import re
+import numpy as np
 
-from selectolax.lexbor import LexborHTMLParser
+from siftline.plugin import FIELDS, TEXT, Batch, Stage, StageType, Texts, hookimpl
+from siftline_plugins.mail.options import MailOptions
+from siftline_plugins.mail.padding import shorten
+from siftline_plugins.mail.reader import FIELD_NAMES, Reader
 
-from siftline.plugin import FIELDS, TEXT, Batch, Options, Stage, StageType, Texts, hookimpl
+_NO_FIELDS = (b"",) * len(FIELD_NAMES)
 
 
-class Mail(Stage[Options]):
+class Mail(Stage[MailOptions]):
     """Reads the subject, headers and text parts of a mail. Plain texts pass through."""
 
     name = "mail"
+    options_type = MailOptions
     provides = (TEXT, FIELDS)
 
     def transform(self, batch: Batch) -> None:
-        texts, headers, markups = [], [], []
-        for document in batch.documents:
-            pieces, markup, head = [document.text or ""], [], b""
-            if document.raw is not None:
-                message = email.message_from_bytes(document.raw)
-                head = document.raw.partition(b"\n\n")[0]
-                pieces = [str(message.get("Subject", ""))]
-                for part in message.walk():
-                    body = part.get_payload(decode=True)
-                    if part.get_content_maintype() == "text" and isinstance(body, bytes):
-                        text = body.decode(errors="replace")
-                        if part.get_content_subtype() == "html":
-                            markup += re.findall("<[^>]*>", text)
-                            text = LexborHTMLParser(text).text()
-                        pieces.append(text)
-            texts.append("\n\n".join(pieces))
-            headers.append(head)
-            markups.append("".join(markup))
-        batch[TEXT] = Texts.from_strings(texts)
-        batch[FIELDS] = {"header": Texts.from_bytes(headers), "markup": Texts.from_strings(markups)}
+        documents = batch.documents
+        if all(document.raw is None for document in documents):
+            batch[TEXT] = Texts.from_bytes([self._plain(document.text) for document in documents])
+            empty = Texts(np.empty(0, np.uint8), np.zeros(len(batch) + 1, np.int64))
+            batch[FIELDS] = dict.fromkeys(FIELD_NAMES, empty)
+            return
+        read = Reader(self.options).read
+        rows = [
+            (self._plain(document.text), *_NO_FIELDS)
+            if document.raw is None
+            else read(document.raw)
+            for document in documents
+        ]
+        batch[TEXT], *fields = map(Texts.from_bytes, zip(*rows, strict=True))
+        batch[FIELDS] = dict(zip(FIELD_NAMES, fields, strict=True))
+
+    def _plain(self, text: str | None) -> bytes:
+        return shorten((text or "").encode(errors="replace"), self.options.max_characters)
 
 
 @hookimpl

@@ -1,0 +1,200 @@
+"""Finds the end of a header, the fields that describe the content, and those to learn from."""
+
+import numpy as np
+
+from siftline.plugin import Bytes, kernel
+from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie, numbered
+
+MAX_FIELD_BYTES = 512
+"""How much of one field is learned from."""
+
+Span = tuple[int, int]
+
+UNKNOWN, ADDED, USUAL, RECEIVED, SUBJECT, TYPE, ENCODING, DISPOSITION = range(8)
+NAMES = build_trie(
+    numbered(
+        {
+            SUBJECT: "subject",
+            TYPE: "content-type",
+            ENCODING: "content-transfer-encoding",
+            DISPOSITION: "content-disposition",
+            RECEIVED: "received",
+            USUAL: """from to cc date sender reply-to message-id mime-version in-reply-to references
+                list-* x-mailer user-agent dkim-signature""",
+            ADDED: """
+                return-path delivered-to delivery-date envelope-* apparently-to original-recipient
+                x-original-to x-orig-to x-envelope-* x-deliver* x-resolved-to x-rcpt-to x-mail-from
+                x-apparently-to x-sieve* x-received x-from-line x-from_ x-fetchmail* x-getmail*
+                x-procmail* x-dovecot* x-cyrus* x-zimbra* x-local-* x-mdaemon-* x-return-path
+
+                status lines content-length x-status x-keywords x-label x-uid* x-imap* x-mozilla-*
+                x-account-key x-identity-key x-evolution* x-gmail-* x-gm-thrid x-gm-labels
+                x-gm-msgid x-gm-features x-kmail-* x-gnus-* xref x-tuid x-offlineimap* x-folder
+                x-apple-content-length x-apple-movetofolder x-apple-action x-icloud-* x-pm-*
+
+                authentication-results* received-spf arc-* x-authentication-results x-dkim*
+                x-dmarc* x-spf* dkim-filter dmarc-filter x-greylist* x-policyd* x-postgrey*
+
+                x-siftline* x-bogosity x-crm114* x-amavis* x-barracuda* x-asg-* x-brightmail*
+                x-proofpoint* x-mimecast* x-ironport* ironport-* x-forefront* x-sophos* x-sea-*
+                x-ms-exchange-organization-* x-ms-exchange-transport-* x-ms-exchange-processed*
+                x-message-delivery x-message-info x-message-status x-sid-* x-tm-* x-tmase* x-kse-*
+                x-klms-* x-cmae* x-cnfs* x-cloudmark* x-vade* x-vr-* x-assp* x-pmx* x-pyzor*
+                x-razor* x-dcc* x-canit* x-mimedefang* x-fortimail* x-feas-* x-eset* x-avast* x-avg*
+                x-bitdefender* x-clam* x-halon* x-mailcontrol* x-yahoofilteredbulk x-ymailisg
+                x-text-classification x-popfile* x-hashcash-status x-migadu-* x-mailcow*""",
+        }
+    )
+)
+# Filters are too many to list, but most of their fields have one of these in the name.
+FILTER_WORDS = build_trie(
+    numbered(
+        {
+            ADDED: """spam* junk* virus* scan* phish* malware* bayes* filter* milter* quarantin*
+                verdict* score* classif* blacklist* whitelist* blocklist* dnsbl* rbl* suspici*"""
+        }
+    )
+)
+
+FROM, BY, WITH, LOCAL_PROTOCOL, LOCAL_HOST, ADDRESS_TAG = range(1, 7)
+HOP_WORDS = build_trie(
+    numbered(
+        {
+            FROM: "from",
+            BY: "by",
+            WITH: "with",
+            LOCAL_PROTOCOL: "lmtp* utf8lmtp* local imap* pop* mapi*",
+            LOCAL_HOST: "localhost* unix 127.* 10.* 192.168.* ::1 ::ffff:127.* fe80:* "
+            + " ".join(f"172.{block}.*" for block in range(16, 32)),
+            ADDRESS_TAG: "ipv6:",
+        }
+    )
+)
+
+
+@kernel
+def _is_network_hop(value: Bytes, words: Trie) -> bool:
+    """Whether a Received field tells of a transfer from another network."""
+    state, clause, length, dots, colons, letters = ROOT, 0, 0, 0, 0, 0
+    public = local = False
+    for byte in value:
+        letter = 97 <= byte | 32 <= 122
+        if letter or 48 <= byte <= 58 or byte == 45 or byte == 46:
+            state = words[state, byte]
+            length, letters = length + 1, letters + letter
+            dots, colons = dots + (byte == 46), colons + (byte == 58)
+            if words[state, VALUE] == ADDRESS_TAG:
+                state = ROOT
+            continue
+        if length == 0:
+            if byte == 40 and clause == 0:  # "(from user@host)" or "(qmail invoked)"
+                return False
+            continue
+        word = words[state, VALUE]
+        if (clause == 0 and word != FROM) or (clause == WITH and word == LOCAL_PROTOCOL):
+            return False
+        if clause == 0 or word in (BY, WITH):
+            clause = word
+        elif clause == WITH:
+            clause = BY
+        elif clause == FROM:
+            local |= word == LOCAL_HOST
+            public |= word != LOCAL_HOST and ((dots == 3 and letters == 0) or colons > 2)
+        state, length, dots, colons, letters = ROOT, 0, 0, 0, 0
+    return public or not local
+
+
+@kernel
+def _names_a_filter(raw: bytes, start: int, end: int, words: Trie) -> bool:
+    for first in range(start, end):
+        state, at = ROOT, first
+        while state and at < end:
+            state = words[state, raw[at]]
+            at += 1
+            if words[state, VALUE]:
+                return True
+    return False
+
+
+@kernel
+def _field_end(raw: bytes, at: int, end: int) -> int:
+    for place in range(np.uint64(at), np.uint64(end - 1)):
+        if raw[place] == 10:
+            following = raw[place + np.uint64(1)]
+            if following != 32 and following != 9:
+                return np.int64(place) + 1  # type: ignore[return-value]
+    return end
+
+
+@kernel
+def _unfold(raw: bytes, start: int, end: int, out: Bytes, first: int) -> int:
+    """Write a field as one line with single spaces. Returns where the line ends."""
+    size, full, after_word = np.uint64(first), np.uint64(first + MAX_FIELD_BYTES), False
+    for at in range(np.uint64(start), np.uint64(end)):
+        byte = raw[at]
+        out[size] = max(byte, 32)
+        size += np.uint64((byte > 32) | after_word)
+        after_word = byte > 32
+        if size == full:
+            break
+    last = int(np.int64(size)) - (not after_word)
+    out[last] = 10
+    return last + 1
+
+
+@kernel
+def scan_header(
+    raw: bytes, at: int, end: int, room: int, names: Trie, filter_words: Trie, hop_words: Trie
+) -> tuple[Bytes, int, Span, Span, Span, Span]:
+    """About `room` bytes of fields to learn from, where the body starts, and four fields' values.
+
+    They are Subject, Content-Type, Content-Transfer-Encoding and Content-Disposition. Lines that
+    are no fields are skipped if a known field follows them; otherwise they begin the body.
+    """
+    out = np.empty(min(end - at, room) + MAX_FIELD_BYTES + 1, np.uint8)
+    subject = content_type = encoding = disposition = (0, 0)
+    size, stray, size_at_stray, left_home = 0, -1, 0, False
+    while at < end:
+        line, state = at, ROOT
+        while at < end and raw[at] == 13:
+            at += 1
+        if at == end or raw[at] == 10:
+            at = min(at + 1, end)
+            break
+        while at < end and 32 < raw[at] < 127 and raw[at] != 58:
+            state = names[state, raw[at]]
+            at += 1
+        name_end, kind = at, names[state, VALUE]
+        while at < end and (raw[at] == 32 or raw[at] == 9):
+            at += 1
+        is_field = line < name_end and at < end and raw[at] == 58
+        value = (at + 1, _field_end(raw, at, end))
+        at = value[1]
+        if not is_field:
+            if stray < 0:
+                stray, size_at_stray = line, size
+            continue
+        if kind != UNKNOWN or (raw[line] | 32 == 120 and raw[line + 1] == 45):
+            stray = -1
+        if kind == SUBJECT and not subject[1]:
+            subject = value
+        elif kind == TYPE and not content_type[1]:
+            content_type = value
+        elif kind == ENCODING and not encoding[1]:
+            encoding = value
+        elif kind == DISPOSITION and not disposition[1]:
+            disposition = value
+        if size >= room or kind in (ADDED, SUBJECT):
+            continue
+        if kind == UNKNOWN and _names_a_filter(raw, line, name_end, filter_words):
+            continue
+        written = _unfold(raw, line, at, out, size)
+        if kind == RECEIVED and not left_home:
+            # Delivery adds its hops on top. Local ones further down are the sender's.
+            left_home = _is_network_hop(out[min(size + 9, written) : written], hop_words)
+            if not left_home:
+                continue
+        size = written
+    if stray >= 0:
+        at, size = stray, size_at_stray
+    return out[:size], at, subject, content_type, encoding, disposition

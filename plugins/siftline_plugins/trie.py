@@ -1,0 +1,44 @@
+"""Word lists as tables, for kernels to look words up in byte by byte."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+Trie = NDArray[np.int32]
+
+ROOT = 1
+VALUE = 256
+
+
+def build_trie(words: Mapping[str, int], fold_case: bool = True) -> Trie:
+    """From `state = ROOT`, take `state = trie[state, byte]` for each byte of a word.
+
+    Then `trie[state, VALUE]` is the word's number, or 0 if it is not listed. State 0 is a dead
+    end. A word that ends in "*" stands for all that start like it, and no other may.
+    """
+    steps: dict[tuple[int, int], int] = {}
+    ends = []
+    for word in words:
+        state = ROOT
+        for byte in word.removesuffix("*").encode():
+            state = steps.setdefault((state, byte), len(steps) + 2)
+        ends.append(state)
+    trie = np.zeros((len(steps) + 2, VALUE + 1), np.int32)
+    trie[tuple(zip(*steps, strict=True))] = list(steps.values())
+    for word, state in zip(words, ends, strict=True):
+        if word.endswith("*"):
+            trie[state] = state
+    trie[ends, VALUE] = list(words.values())
+    if fold_case:
+        trie[:, ord("A") : ord("Z") + 1] = trie[:, ord("a") : ord("z") + 1]
+    return trie
+
+
+def numbered(groups: Mapping[int, str]) -> dict[str, int]:
+    """Each word of the space-separated groups, with the bitwise or of its groups' numbers."""
+    words: dict[str, int] = {}
+    for number, group in groups.items():
+        for word in group.split():
+            words[word] = words.get(word, 0) | number
+    return words

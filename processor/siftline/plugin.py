@@ -28,11 +28,14 @@ from siftline.columns import (
     offsets_of,
 )
 from siftline.config.options import Options, about
+from siftline.config.records import RecordOptions
 from siftline.documents import Document
 from siftline.errors import ConfigError, InputError
 from siftline.identity import strip_filter_tags
 from siftline.jit import kernel
-from siftline.registry import StageType, hookimpl
+from siftline.records.format import Content, Format
+from siftline.records.mapping import FieldMap
+from siftline.registry import FormatType, StageType, hookimpl
 from siftline.stage import NO_CLASS, Arrays, LearningStage, Lesson, Stage
 from siftline.word_cache import WordCache
 
@@ -51,16 +54,21 @@ __all__ = [
     "Bytes",
     "Column",
     "ConfigError",
+    "Content",
     "Document",
     "Doubles",
     "FeatureIds",
     "Features",
+    "FieldMap",
+    "Format",
+    "FormatType",
     "Hashes",
     "Indexes",
     "InputError",
     "LearningStage",
     "Lesson",
     "Options",
+    "RecordOptions",
     "Scores",
     "Spans",
     "Stage",

@@ -1,0 +1,68 @@
+"""The built-in record formats."""
+
+from siftline.plugin import (
+    Content,
+    Document,
+    FieldMap,
+    Format,
+    FormatType,
+    InputError,
+    Options,
+    RecordOptions,
+    hookimpl,
+)
+
+
+class Json(Format[Options]):
+    """A JSON object with the fields that the `records` settings name."""
+
+    name = "json"
+    content_types = ("application/json",)
+
+    def __init__(self, options: Options, layout: RecordOptions) -> None:
+        super().__init__(options, layout)
+        self._fields = FieldMap(layout)
+
+    def decode(self, value: bytes, charset: str | None) -> Content:
+        return self._fields.from_json(value.removeprefix(b"\xef\xbb\xbf"))
+
+
+class OwnJson(Json):
+    """JSON with Siftline's own field names, whatever is mapped. `siftline send` writes it."""
+
+    name = "siftline"
+    content_types = ("application/vnd.siftline+json",)
+
+    def __init__(self, options: Options, layout: RecordOptions) -> None:
+        super().__init__(options, RecordOptions())
+
+
+class Mail(Format[Options]):
+    """A whole mail, as it stands."""
+
+    name = "mail"
+    content_types = ("message/rfc822",)
+    bare = True
+
+    def decode(self, value: bytes, charset: str | None) -> Content:
+        return Content(Document(raw=value))
+
+
+class Text(Format[Options]):
+    """A plain text, in UTF-8 unless the content-type header names a charset."""
+
+    name = "text"
+    content_types = ("text/plain",)
+    bare = True
+
+    def decode(self, value: bytes, charset: str | None) -> Content:
+        try:
+            text = value.decode(charset or "utf-8")
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"not text in its charset: {error}") from error
+        return Content(Document(text=text))
+
+
+@hookimpl
+def siftline_formats() -> list[FormatType]:
+    return [Json, OwnJson, Mail, Text]

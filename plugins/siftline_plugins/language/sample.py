@@ -1,0 +1,51 @@
+"""Picks the words that a language is told by."""
+
+from functools import cache
+
+import numpy as np
+
+from siftline.plugin import Bytes, Indexes, Texts, kernel
+from siftline_plugins.characters import property_table
+
+
+def samples(texts: Texts, size: int) -> list[bytes]:
+    """About `size` bytes of each text's first words, without links, addresses and signs."""
+    return Texts(*_first_words(texts.data, texts.offsets, size, _letters())).pieces()
+
+
+@cache
+def _letters() -> Bytes:
+    return property_table({r"[\p{L}\p{M}]": 1})
+
+
+@kernel
+def _first_words(data: Bytes, offsets: Indexes, most: int, letters: Bytes) -> tuple[Bytes, Indexes]:
+    out = np.empty(min(len(data), (most + 4) * len(offsets)), np.uint8)
+    cuts, size = np.zeros(len(offsets), np.int64), 0
+    for row in range(len(offsets) - 1):
+        at, end, full = offsets[row], offsets[row + 1], size + most
+        chunk, after_letter = size, False
+        while at < end and size < full:
+            point, length = int(data[np.uint64(at)]), 1
+            if point >= 0xC0:
+                length = min(2 + (point >= 0xE0) + (point >= 0xF0), end - at)
+                point &= 0x7F >> length
+                for following in range(at + 1, at + length):
+                    point = point << 6 | data[following] & 0x3F
+            if letters[np.uint64(min(point, 0x10FFFF))]:
+                for byte in range(at, at + length):
+                    out[np.uint64(size)] = data[np.uint64(byte)]
+                    size += 1
+                after_letter = True
+            elif point == 64 or (point == 58 and at + 1 < end and data[at + 1] == 47):
+                size, after_letter = chunk, False
+                while at + 1 < end and 32 < data[at + 1] < 128:
+                    at += 1
+            elif after_letter:
+                out[np.uint64(size)] = 32
+                size, after_letter = size + 1, False
+            at += length
+            if point <= 32 or point > 127:
+                chunk = size
+        cuts[row + 1] = size
+    return out[:size], cuts

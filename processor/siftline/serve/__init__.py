@@ -1,0 +1,1 @@
+"""Answers at once, over HTTP and the spamd protocol."""

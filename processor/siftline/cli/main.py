@@ -1,6 +1,8 @@
 """Gathers the commands, and reports errors as one line."""
 
+import gc
 import importlib
+import io
 import logging
 import pkgutil
 import sys
@@ -27,9 +29,13 @@ def build_app() -> typer.Typer:
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("siftline").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not speak UTF-8
     try:
         build_app()(prog_name="siftline")
     except SiftlineError as error:
         sys.exit(f"error: {safe(error)}")
     except KeyboardInterrupt:  # while the commands load; once one runs, typer sees to it
         sys.exit(130)
+    finally:
+        gc.freeze()  # sweeping numba's objects on the way out takes a tenth of a short run

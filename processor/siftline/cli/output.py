@@ -3,12 +3,13 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 import typer
 
-from siftline.documents import Verdict
+from siftline.documents import Explanation, Verdict
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -112,11 +113,8 @@ class VerdictTable:
             if terminal and verdict.label in (None, "spam"):
                 line = typer.style(line, fg="red" if verdict.label else "yellow")
             lines.append(line)
-            if why := verdict.explanation:
-                for label, reasons in ((why.label, why.supporting), (why.over, why.opposing)):
-                    listed = ", ".join(f"{each.feature} {each.weight:+.2f}" for each in reasons)
-                    lines.append(safe(f"    for {label}: {listed or '-'}"))
-                lines.append(f"    all else {why.remainder:+.2f}, in sum {why.score:+.2f}")
+            if verdict.explanation:
+                lines += _explained(verdict.explanation)
         if lines:
             print("\n".join(lines), flush=True)
 
@@ -125,6 +123,21 @@ class VerdictTable:
     ) -> str:
         label = label.ljust(self._label_width)
         return safe(f"{status:9}  {label}  {chance:>11}  {language or '-':4}  {name or '-'}")
+
+
+def _explained(why: Explanation) -> list[str]:
+    """The reasons for and against, side by side."""
+    left, right = (
+        [safe(f"for {label}"), *(safe(f"{each.weight:+6.2f} {each.feature}") for each in reasons)]
+        for label, reasons in ((why.label, why.supporting), (why.over, why.opposing))
+    )
+    width = max(32, *map(len, left))
+    rows = zip_longest(left, right, fillvalue="")
+    return [
+        *(f"    {one:{width}}  {other}".rstrip() for one, other in rows),
+        f"    {why.remainder:+6.2f} from all else, for log-odds of {why.score:+.2f}",
+        "",
+    ]
 
 
 def progress(

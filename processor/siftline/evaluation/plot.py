@@ -24,7 +24,7 @@ def draw(file: Path, stream: Tally, measured: Tally) -> None:
     """The errors of `stream` as it was learned, beside the ROC curves of `measured`."""
     # A label with dollar signs is not a formula.
     with rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(11, 4.5), dpi=120, layout="constrained")
+        figure = Figure(figsize=(12, 4.5), dpi=120, layout="constrained")
         left, right = figure.subplots(1, 2)
         _learning_curve(left, stream)
         _roc_curves(right, measured)
@@ -62,4 +62,4 @@ def _roc_curves(axes: Axes, tally: Tally) -> None:
     axes.set(title="ROC curve", xlabel="false alarms", ylabel="found", xlim=(0, 1))
     axes.xaxis.set_major_formatter(_PERCENT)
     if 0 < len(lines) <= 10:  # beyond that the colours repeat
-        axes.legend(lines, names, frameon=False, loc="lower right")
+        axes.legend(lines, names, frameon=False, loc="lower left", bbox_to_anchor=(1.02, 0))

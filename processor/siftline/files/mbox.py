@@ -39,9 +39,9 @@ def _split(stream: BinaryIO, name: str) -> Iterator[tuple[bytes, bool]]:
     start = at = data.find(b"\n") + 1
     if not start or b"\r" in data[:start].rstrip():
         raise InputError(f"{name}:1: the lines of an mbox must end in LF or CRLF")
-    escaped = False
+    escaped, size = False, _CHUNK
     while True:
-        more = stream.read(min(max(_CHUNK, len(data) - start), MAX_DOCUMENT_BYTES // 8))
+        more = stream.read(size)
         # An envelope near the end may be cut off, so it waits for the next round.
         end = max(at, len(data) - _LONGEST_ENVELOPE) if more else len(data)
         while (found := data.find(b"From ", at, end + 4)) >= 0:
@@ -55,7 +55,9 @@ def _split(stream: BinaryIO, name: str) -> Iterator[tuple[bytes, bool]]:
         if not more or end - start > MAX_DOCUMENT_BYTES + 2:
             yield _restore(data, start, len(data), escaped), True
             return
-        kept = max(start - 1, 0)
+        # Reads grow with a long mail, or appending to it would take quadratic time.
+        size = min(max(_CHUNK, len(data) - start), MAX_DOCUMENT_BYTES // 4)
+        kept = start - 1
         data, start, at = data[kept:] + more, start - kept, max(at, end) - kept
 
 

@@ -17,7 +17,7 @@ from siftline.journal.records import canonical_label
 # What mail servers, mail programs, desktops and the SpamAssassin corpus keep beside the mail.
 _NOT_DOCUMENTS = re.compile(
     r"\..*|dovecot[.-].*|cyrus\..*|courierimap.*|.*\.msf|table_of_contents|cmds"
-    r"|thumbs\.db|desktop\.ini|__macosx",
+    r"|maildirfolder|maildirsize|thumbs\.db|desktop\.ini|__macosx",
     re.IGNORECASE | re.DOTALL,
 )
 MAX_DEPTH = 100
@@ -52,41 +52,43 @@ def read_paths(paths: Iterable[str | Path], config: Config) -> Iterator[Entry]:
         raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
-def _walk(folder: Path, label: str | None, above: tuple[Path, ...]) -> Iterator[Found]:
+def _walk(
+    folder: Path, label: str | None, above: tuple[Path, ...], in_maildir: bool = False
+) -> Iterator[Found]:
     real = folder.resolve()
     if real in above:
         return  # a link back to a folder that is being read
     if len(above) > MAX_DEPTH:
         raise InputError(f"{folder}: folders are nested over {MAX_DEPTH} deep")
     above += (real,)
-    children = _children(folder)
-    if _is_maildir(folder):
-        mails = [mail for part in ("cur", "new") for mail in _children(folder / part)]
+    children = sorted(os.scandir(folder), key=attrgetter("name"))
+    if parts := _maildir_parts(children):
+        in_maildir = True
+        mails = [mail for part in parts if part.name != "tmp" for mail in os.scandir(part)]
         # A mail's name starts with the time of its delivery.
         for mail in sorted(mails, key=attrgetter("name")):
             if not mail.name.startswith(".") and mail.is_file():
                 yield mail.path, "eml", label
-        # Sent, Trash and the like are not classes, so only spam and ham are labels here.
-        for child in children:
-            if _is_maildir(Path(child)):
-                yield from _walk(Path(child), spam_or_ham(child.name) or label, above)
-        return
     for child in children:
-        if _NOT_DOCUMENTS.fullmatch(child.name):
+        if in_maildir:
+            # Sent, Trash and the like are not classes, so only spam and ham are labels here.
+            if child.is_dir() and child not in parts:
+                yield from _walk(Path(child), spam_or_ham(child.name) or label, above, True)
+        elif _NOT_DOCUMENTS.fullmatch(child.name):
             continue
-        if child.is_dir():
+        elif child.is_dir():
             yield from _walk(Path(child), _label(child, label), above)
         elif child.is_file():
             yield child.path, None, label
 
 
-def _children(folder: Path) -> list[os.DirEntry[str]]:
-    return sorted(os.scandir(folder), key=attrgetter("name")) if folder.is_dir() else []
-
-
-def _is_maildir(folder: Path) -> bool:
-    # Archives and version control drop the empty ones of the three.
-    return (folder / "cur").is_dir() or all((folder / part).is_dir() for part in ("new", "tmp"))
+def _maildir_parts(children: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """A Maildir's cur, new and tmp, of which archives drop the empty ones. Else nothing."""
+    parts = [child for child in children if child.name in ("cur", "new", "tmp") and child.is_dir()]
+    if len(parts) == 1:  # beside other things it may be a topic, or a folder like any other
+        others = {child.name for child in children} - {parts[0].name, "subscriptions"}
+        return parts if all(map(_NOT_DOCUMENTS.fullmatch, others)) else []
+    return parts
 
 
 def _label(folder: os.DirEntry[str], outer: str | None) -> str | None:

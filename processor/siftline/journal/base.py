@@ -1,7 +1,7 @@
 """What the SQLite journal and the Kafka one have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from siftline.errors import StateError
 from siftline.journal.records import Record
@@ -60,3 +60,17 @@ class Journal(ABC):
     def entries(self, start: int, end: int) -> Iterator[Entry]:
         for page in self.read(start, end):
             yield from page
+
+
+def paged(sized: Iterable[tuple[Entry, int]]) -> Iterator[list[Entry]]:
+    """Gather entries, each given with its size, into pages."""
+    page: list[Entry] = []
+    held = 0
+    for entry, size in sized:
+        page.append(entry)
+        held += size
+        if len(page) == PAGE_RECORDS or held >= PAGE_BYTES:
+            yield page
+            page, held = [], 0
+    if page:
+        yield page

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from siftline.documents import MAX_DOCUMENT_BYTES
 from siftline.errors import StateError
-from siftline.journal.base import PAGE_BYTES, PAGE_RECORDS, Entry, Journal, UnavailableError
+from siftline.journal.base import Entry, Journal, UnavailableError, paged
 from siftline.journal.records import Record, decode, encode
 
 FORMAT = 1
@@ -129,13 +129,6 @@ class SqliteJournal(Journal):
 
 
 def _page(database: sqlite3.Connection, start: int, end: int) -> list[Entry]:
-    page: list[Entry] = []
-    size = 0
     query = "SELECT position, value FROM records WHERE position >= ? AND position < ? ORDER BY 1"
     with closing(database.execute(query, (start, end))) as rows:
-        for position, value in rows:
-            page.append((position, decode(value, position)))
-            size += len(value)
-            if len(page) == PAGE_RECORDS or size >= PAGE_BYTES:
-                break
-    return page
+        return next(paged(((at, decode(value, at)), len(value)) for at, value in rows), [])

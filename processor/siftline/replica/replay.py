@@ -54,21 +54,27 @@ def build(
     """
     journal = storage.journal
     while True:
+        # Records that are trimmed or erased meanwhile spoil an attempt, with or without an error.
+        first = journal.span().start
         model = Model(storage.config)
         # Listed first, so that none lies past the end unless the journal has lost records.
         snapshots = storage.shelf.snapshots(model.fingerprint)
         span = journal.span()
         end = span.stop if until is None else until
         snapshots = [each for each in snapshots if until is None or each.position <= until]
-        amendments = _restore(model, storage, snapshots, span)
-        start = model.position
-        for page in journal.read(start, end):
-            go_on()
-            advance(model, page, amendments.retractions)
+        try:
+            retractions = _restore(model, storage, snapshots, span).retractions
+            start = model.position
+            for page in journal.read(start, end):
+                go_on()
+                advance(model, page, retractions)
+        except StateError:
+            if journal.span().start == first:
+                raise
+            continue
         model.position = end
-        # Records may have been trimmed or erased under the reader.
         now = journal.span()
-        if now.start <= start and not Amendments(journal, span.stop, now.stop).retractions:
+        if now.start == first and not Amendments(journal, span.stop, now.stop).retractions:
             return model, end - start
 
 

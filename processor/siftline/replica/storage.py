@@ -41,8 +41,8 @@ def open_storage(config: Config, read_only: bool = False, local: bool = False) -
         from siftline.kafka.journal import KafkaJournal
         from siftline.kafka.snapshots import KafkaStore
 
-        store = KafkaStore(config, create=not read_only)
         journal = KafkaJournal(config, create=not read_only)
+        store = KafkaStore(config, create=not read_only)
     else:
         folder = state_folder(config)
         shadow = config.journal.shadow

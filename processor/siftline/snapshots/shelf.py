@@ -8,7 +8,7 @@ from siftline.errors import StateError
 from siftline.journal.base import Journal
 from siftline.model import ModelState
 from siftline.snapshots.format import pack, unpack
-from siftline.snapshots.store import Store
+from siftline.snapshots.store import UNFINISHED, Store
 
 KEPT = 2
 UNFINISHED_SECONDS = 3600
@@ -69,7 +69,7 @@ class Shelf:
         for name, written in self._store.names().items():
             snapshot, age = _parse(name, written), time.time() - written
             if snapshot is None:
-                done = name.startswith("unfinished-") and age > UNFINISHED_SECONDS
+                done = name.startswith(UNFINISHED) and age > UNFINISHED_SECONDS
             elif snapshot.journal == self._journal.id and snapshot.position < start:
                 done = True
             elif name in spare:

@@ -10,6 +10,8 @@ from pathlib import Path
 from siftline.errors import StateError
 from siftline.journal.base import UnavailableError
 
+UNFINISHED = "unfinished-"
+
 
 class Store(ABC):
     """Named bytes. Every call may block, from any thread, and raise UnavailableError."""
@@ -67,7 +69,7 @@ class FolderStore(Store):
 
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file, atomically and durably, with one that only its owner can read."""
-    descriptor, unfinished = tempfile.mkstemp(prefix="unfinished-", dir=path.parent)
+    descriptor, unfinished = tempfile.mkstemp(prefix=UNFINISHED, dir=path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)

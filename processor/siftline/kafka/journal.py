@@ -1,0 +1,123 @@
+"""The journal in a Kafka topic of one partition. A record's position is its offset."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from confluent_kafka import Consumer, KafkaError, Message
+
+from siftline.config import Config
+from siftline.errors import StateError
+from siftline.journal.base import Entry, Journal, paged
+from siftline.journal.records import Record, decode, encode
+from siftline.kafka.clients import check_reachable
+from siftline.kafka.journal_log import Log
+from siftline.kafka.topics import names
+
+SEGMENT_MS = 60_000
+MAX_AHEAD_MS = 50 * 60_000  # brokers refuse a timestamp that is an hour ahead
+_NONCE_BYTES = 12
+
+log = logging.getLogger(__name__)
+
+
+class KafkaJournal(Journal):
+    """Every key is unique, so compaction removes only what has been given a tombstone."""
+
+    def __init__(self, config: Config, create: bool) -> None:
+        check_reachable(config)
+        self._log = Log(config, names(config).journal)
+        self._tail: Consumer | None = None
+        self._next = 0
+        if create:
+            self._ensure(config.journal.erase_seconds * 1000)
+        self.id, partitions = self._log.describe()
+        if partitions > 1:
+            raise StateError(
+                f"topic {self._log.name} has {partitions} partitions, but a journal needs "
+                f"exactly one, so that all readers see the same order"
+            )
+        if not partitions:
+            log.warning("Kafka has no topic %s yet, so the model is empty.", self._log.name)
+        self.max_record_bytes = self._log.max_value_bytes
+
+    def append(self, records: Sequence[Record]) -> int:
+        return self._log.write(
+            (getattr(record, "identity", b"") + os.urandom(_NONCE_BYTES), encode(record))
+            for record in records
+        ).stop
+
+    def span(self) -> range:
+        found, _ = self._log.describe()
+        if self.id not in ("", found):
+            raise StateError(f"the journal, topic {self._log.name}, was deleted while in use")
+        self.id = found
+        return self._log.span() if found else range(0)
+
+    def read(self, start: int, end: int) -> Iterator[list[Entry]]:
+        messages = self._log.read(range(start, end))
+        return paged((_entry(message), len(message)) for message in messages)
+
+    def poll(self, start: int) -> list[Entry]:
+        if not self.id:
+            return []
+        if self._tail is None:
+            self._tail = self._log.consumer(start)
+        elif start != self._next:
+            self._tail.assign([self._log.place(start)])
+        self._next = start
+        page = next(paged(self._arrivals(self._tail)), [])
+        _, end = self._tail.get_watermark_offsets(self._log.place(), cached=True)
+        self.known_end = max(self.known_end, self._next, end)
+        return page
+
+    def erase(self, identities: frozenset[bytes], start: int, end: int) -> None:
+        keys = [message.key() or b"" for message in self._log.read(range(start, end))]
+        if doomed := [(key, None) for key in keys if key[:-_NONCE_BYTES] in identities]:
+            self._log.write(doomed)
+            # Kafka never compacts its newest segment, and starts another only for a record that
+            # is later than that one's first by `segment.ms`. A quiet journal gets no such record.
+            now = int(time.time() * 1000)
+            later = max(now, self._log.latest_timestamp()) + SEGMENT_MS + 1
+            self._log.write([(b"roll", None)], timestamp=min(later, now + MAX_AHEAD_MS))
+
+    def trim(self, start: int) -> None:
+        self._log.delete_before(start)
+
+    def close(self) -> None:
+        if self._tail is not None:
+            self._tail.close()
+
+    def _arrivals(self, tail: Consumer) -> Iterator[tuple[Entry, int]]:
+        while (message := tail.poll(0)) is not None:
+            if not (error := message.error()):
+                entry = _entry(message)
+                self._next = entry[0] + 1
+                yield entry, len(message)
+            elif error.code() != KafkaError._PARTITION_EOF:
+                # Trimmed, deleted or forbidden. A gap makes the reader rebuild, and find out.
+                gap, self._next = self._next + 1, -1
+                yield (gap, None), 0
+                return
+
+    def _ensure(self, erase_ms: int) -> None:
+        settings = {
+            "cleanup.policy": "compact,delete",  # without delete, Kafka refuses to trim
+            "retention.ms": "-1",
+            "retention.bytes": "-1",
+            "max.compaction.lag.ms": str(erase_ms),
+            "min.compaction.lag.ms": "0",
+            "segment.ms": str(SEGMENT_MS),
+            "message.timestamp.type": "CreateTime",
+        }
+        actual = self._log.ensure(1, settings)
+        for name in ("max.compaction.lag.ms", "segment.ms"):
+            if int(actual[name]) > int(settings[name]):
+                message = "Topic %s keeps forgotten text longer than it should: give it %s=%s."
+                log.warning(message, self._log.name, name, settings[name])
+
+
+def _entry(message: Message) -> Entry:
+    position, value = message.offset() or 0, message.value()
+    return position, None if value is None else decode(value, position)

@@ -1,0 +1,179 @@
+"""A compacted topic as a durable log: what the journal and the snapshots share."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any
+
+from confluent_kafka import (
+    OFFSET_INVALID,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+)
+
+from siftline.config import Config
+from siftline.errors import StateError
+from siftline.journal.base import PAGE_RECORDS, UnavailableError
+from siftline.kafka.clients import (
+    confluent_settings,
+    consumer_settings,
+    producer_settings,
+)
+from siftline.kafka.topics import ensure_topic, open_admin
+
+WAIT_SECONDS = 30.0
+_FRAMING_BYTES = 1024  # the key and the batch's header count against Kafka's limits
+
+
+class Log:
+    """Safe for any thread. A call that asks Kafka blocks, and may raise UnavailableError."""
+
+    def __init__(self, config: Config, name: str) -> None:
+        self._config, self.name = config, name
+        self._admin = AdminClient(confluent_settings(config))
+        self._producer: Producer | None = None
+        self.max_value_bytes = config.kafka.max_record_bytes - _FRAMING_BYTES
+
+    def place(self, offset: int = OFFSET_INVALID, partition: int = 0) -> TopicPartition:
+        return TopicPartition(self.name, partition, offset)
+
+    def describe(self) -> tuple[str, int]:
+        """The topic's id and number of partitions; "" and 0 if there is none."""
+        with self._reporting():
+            asked = self._admin.describe_topics(
+                TopicCollection([self.name]), request_timeout=WAIT_SECONDS
+            )
+            try:
+                topic = asked[self.name].result()
+            except KafkaException as error:
+                if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                    return "", 0
+                raise
+        halves = (
+            topic.topic_id.get_most_significant_bits(),
+            topic.topic_id.get_least_significant_bits(),
+        )
+        return "".join(f"{half % 2**64:016x}" for half in halves), len(topic.partitions)
+
+    def ensure(self, partitions: int, settings: Mapping[str, str]) -> dict[str, str]:
+        """Create the topic if it is missing, and return its settings.
+
+        Raises StateError if Kafka would delete its records, or would keep erased ones.
+        """
+        if not self.describe()[1]:
+            with open_admin(self._config) as admin:
+                ensure_topic(admin, self._config, self.name, partitions, settings)
+        with self._reporting():
+            resource = ConfigResource(ConfigResource.Type.TOPIC, self.name)
+            asked = self._admin.describe_configs([resource], request_timeout=WAIT_SECONDS)
+            actual = {name: entry.value for name, entry in asked[resource].result().items()}
+        policy = actual["cleanup.policy"]
+        limits = [name for name in ("retention.ms", "retention.bytes") if actual[name] != "-1"]
+        if "delete" in policy and limits:
+            fault = f"has {limits[0]}={actual[limits[0]]}, so Kafka would delete what was learned"
+        elif "compact" not in policy:
+            fault = "is not compacted, so nothing could be erased from it"
+        else:
+            largest = int(actual["max.message.bytes"]) - _FRAMING_BYTES
+            self.max_value_bytes = min(self.max_value_bytes, largest)
+            return actual
+        wanted = " ".join(f"{name}={value}" for name, value in settings.items())
+        raise StateError(f"topic {self.name} {fault}; give it {wanted}")
+
+    def span(self) -> range:
+        """The offsets of the first partition."""
+        return range(self._offset("earliest").offset, self._offset("latest").offset)
+
+    def latest_timestamp(self) -> int:
+        return int(self._offset("max_timestamp").timestamp)
+
+    def write(
+        self, records: Iterable[tuple[bytes, bytes | None]], partition: int = 0, timestamp: int = 0
+    ) -> range:
+        """Append keys and values, and return the offsets among which they lie, once durable."""
+        reports: list[tuple[KafkaError | None, Any]] = []
+
+        def report(error: KafkaError | None, message: Message) -> None:
+            reports.append((error, message.offset()))
+
+        if (producer := self._producer) is None:
+            patience = {"message.timeout.ms": int(WAIT_SECONDS * 1000), "linger.ms": 1}
+            producer = self._producer = Producer(producer_settings(self._config) | patience)
+        sent = 0
+        try:
+            with self._reporting():
+                for key, value in records:
+                    while len(producer) > 10_000:
+                        producer.poll(0.01)
+                    producer.produce(
+                        self.name, value, key, partition, on_delivery=report, timestamp=timestamp
+                    )
+                    sent += 1
+                while len(reports) < sent:
+                    producer.poll(0.002)  # briefly, as another thread may collect our reports
+                if failure := next((error for error, _ in reports if error), None):
+                    raise KafkaException(failure)
+        except UnavailableError:
+            self._producer = None  # after some errors an idempotent producer sends no more
+            raise
+        offsets = [offset for _, offset in reports]
+        return range(min(offsets), max(offsets) + 1)
+
+    def consumer(self, start: int, partition: int = 0) -> Consumer:
+        """A consumer that fetches from `start` on in the background. Close it."""
+        strict = {"auto.offset.reset": "error", "enable.partition.eof": True}
+        consumer = Consumer(consumer_settings(self._config) | strict | {"fetch.wait.max.ms": 100})
+        consumer.assign([self.place(start, partition)])
+        return consumer
+
+    def read(self, offsets: range, partition: int = 0) -> Iterator[Message]:
+        """The records that are left at these offsets."""
+        if not offsets:
+            return
+        with self._reporting(), closing(self.consumer(offsets.start, partition)) as consumer:
+            deadline = time.monotonic() + WAIT_SECONDS
+            while time.monotonic() < deadline:
+                for message in consumer.consume(PAGE_RECORDS, 0.002):
+                    error, offset = message.error(), message.offset() or 0
+                    if error and error.code() != KafkaError._PARTITION_EOF:
+                        raise KafkaException(error)
+                    if offset >= offsets.stop:
+                        return
+                    if not error:
+                        yield message
+                        deadline = time.monotonic() + WAIT_SECONDS
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
+
+    def delete_before(self, offset: int) -> None:
+        with self._reporting():
+            place = self.place(offset)
+            for deleted in self._admin.delete_records(
+                [place], request_timeout=WAIT_SECONDS
+            ).values():
+                deleted.result()
+
+    def _offset(self, which: str) -> Any:
+        with self._reporting():
+            wanted = {self.place(): getattr(OffsetSpec, which)()}
+            (answer,) = self._admin.list_offsets(wanted, request_timeout=WAIT_SECONDS).values()
+            return answer.result()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except KafkaException as error:
+            where = f"Kafka at {self._config.bootstrap}, topic {self.name}"
+            raise UnavailableError(f"{where}: {error.args[0].str()}") from error
+        finally:
+            self._admin.poll(0)  # or its log lines would queue up for ever

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from siftline.plugin import StageType, about, hookimpl
+from siftline_plugins.linear.bayes import NaiveBayes
 from siftline_plugins.linear.learner import DescentLearner, DescentOptions
 
 
@@ -34,4 +35,4 @@ class Svm(DescentLearner[DescentOptions]):
 
 @hookimpl
 def siftline_stages() -> list[StageType]:
-    return [Logistic, Svm]
+    return [Logistic, Svm, NaiveBayes]

@@ -22,7 +22,7 @@ def evidence(
     """The log-odds of class `label` over class `over`, and each feature's share of them."""
     logits, scales = np.empty((2, len(tables.documents))), np.empty(len(rows.bounds))
     score_row(tables.weights, rows, row, rule.vote, logits, scales)
-    factor = temper(logits, plan.dominant[row], plan.excess[row], rule.caution)
+    factor = temper(logits, plan.dominant[row], plan.excess[row])
     contrast = np.zeros(len(tables.documents))
     contrast[label], contrast[over] = factor, -factor
     shares = []

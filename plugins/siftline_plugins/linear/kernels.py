@@ -23,6 +23,10 @@ from siftline_plugins.linear.rehearsal import Plan
 EMPHASIS = SQUARES = 0
 WEIGHTS, RATIOS = np.s_[:, 1::2], np.s_[:, 2::2]
 LARGEST_WEIGHT = 1e6
+# Documents that every class is taken to have with a feature before any is seen.
+SMOOTHING = 0.5
+# After a long run of one label, this halves the log-odds of verdicts for it.
+CAUTION = 0.25
 # A correction is repeated until its class has this probability.
 CORRECTED = 0.9
 MOST_REPEATS = 10
@@ -44,8 +48,6 @@ class Rule(NamedTuple):
     hinge: bool
     emphasis: float
     vote: float
-    smoothing: float
-    caution: float
 
 
 class Rows(NamedTuple):
@@ -161,10 +163,10 @@ def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, target: int, previo
                 tallies[slot, 1 + previous] = max(tallies[slot, 1 + previous] - 1, 0)
         for feature in ids[bounds[group, row] : bounds[group, row + 1]]:
             slot = feature & mask
-            base = tallies[slot, 1] * worth[0] + rule.smoothing
+            base = tallies[slot, 1] * worth[0] + SMOOTHING
             least = most = np.float32(0)
             for number in range(1, len(documents)):
-                odds = (tallies[slot, 1 + number] * worth[number] + rule.smoothing) / base
+                odds = (tallies[slot, 1 + number] * worth[number] + SMOOTHING) / base
                 ratio = np.log(np.float32(odds))
                 weights[slot, 2 * number] = ratio
                 least, most = min(least, ratio), max(most, ratio)
@@ -172,12 +174,12 @@ def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, target: int, previo
 
 
 @kernel
-def temper(logits: Doubles, dominant: int, excess: float, caution: float) -> float:
+def temper(logits: Doubles, dominant: int, excess: float) -> float:
     """The factor that softens a verdict for the class that one-sided feedback favours."""
     for number in range(logits.shape[1]):
         if logits[0, number] + logits[1, number] > logits[0, dominant] + logits[1, dominant]:
             return 1.0
-    return 1 / (1 + caution * excess)
+    return 1 / (1 + CAUTION * excess)
 
 
 @kernel
@@ -197,7 +199,7 @@ def run(
     scales = np.empty(max(len(rows.bounds), len(plan.bounds)))
     for row, target in enumerate(targets, first):
         score_row(tables.weights, rows, row, rule.vote, logits, scales)
-        factor = temper(logits, plan.dominant[row], plan.excess[row], rule.caution)
+        factor = temper(logits, plan.dominant[row], plan.excess[row])
         _softmax(logits, 1.0, factor, probabilities[row])
         if target < 0:
             continue

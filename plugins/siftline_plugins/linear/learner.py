@@ -1,4 +1,4 @@
-"""What the learners that descend a gradient share: tables, classes, mini-batches and L2."""
+"""What the learners that descend a gradient share: tables, mini-batches and L2."""
 
 from functools import partial
 from typing import Annotated, Literal, TypeVar
@@ -7,13 +7,11 @@ import numpy as np
 
 from siftline.plugin import (
     FEATURES,
-    NO_CLASS,
     SCORES,
     Arrays,
     Batch,
     Doubles,
     Indexes,
-    LearningStage,
     Lesson,
     Options,
     Scores,
@@ -22,6 +20,7 @@ from siftline.plugin import (
 from siftline_plugins.linear import kernels, rehearsal
 from siftline_plugins.linear.evidence import evidence
 from siftline_plugins.linear.kernels import RATIOS, SQUARES, WEIGHTS, Rows, Rule, Tables
+from siftline_plugins.linear.rowwise import RowwiseLearner
 from siftline_plugins.linear.table import busier_half, rows_for, widen
 
 # L2 touches every weight, so it is applied for this many labels at once.
@@ -49,11 +48,8 @@ class DescentOptions(Options, frozen=True):
 SomeOptions = TypeVar("SomeOptions", bound=DescentOptions)
 
 
-class DescentLearner(LearningStage[SomeOptions]):
+class DescentLearner(RowwiseLearner[SomeOptions]):
     """A linear model without an intercept, which one-sided feedback would only tilt."""
-
-    requires = (FEATURES,)
-    provides = (SCORES,)
 
     def __init__(self, options: SomeOptions, hinge: bool, vote: float) -> None:
         super().__init__(options)
@@ -64,8 +60,6 @@ class DescentLearner(LearningStage[SomeOptions]):
             hinge=hinge,
             emphasis=options.emphasis,
             vote=vote,
-            smoothing=0.5,
-            caution=0.25,
         )
         weights, tallies = (np.zeros((2**options.bits, 3), np.float32) for _ in range(2))
         steps = np.zeros_like(weights) if options.batch_size > 1 else weights
@@ -75,35 +69,17 @@ class DescentLearner(LearningStage[SomeOptions]):
         # L2 falls on the end of a mini-batch.
         self._l2_period = -(-L2_PERIOD // options.batch_size) * options.batch_size
 
-    def transform(self, batch: Batch) -> None:
-        unlabelled = np.full(len(batch), NO_CLASS)
-        self.learn(batch, Lesson(unlabelled, unlabelled))
-
     def learn(self, batch: Batch, lesson: Lesson) -> None:
         features, targets = batch[FEATURES], lesson.targets
         rows = Rows(features.ids, features.values, features.bounds)
-        classes = max(self._classes, targets.max(initial=0) + 1)
-        if classes > self._classes:
-            shares = np.pad(self._memory.shares, (0, classes - self._classes))
-            self._memory = self._memory._replace(shares=shares)
+        if more := self._classes_after(targets) - self._classes:
+            self._memory = self._memory._replace(shares=np.pad(self._memory.shares, (0, more)))
         plan = rehearsal.plan(self._memory, *rows, targets)
-        probabilities = np.zeros((len(batch), classes))
 
         def run(first: int, targets: Indexes, into: Doubles) -> None:
             kernels.run(self._tables, self._rule, rows, plan, first, targets, lesson.previous, into)
 
-        row = 0
-        while row < len(batch):
-            end, into = row + self._rows_until_pause(targets[row:]), probabilities
-            if end == row:  # a new class, which this row is scored without
-                run(row, np.full(1, NO_CLASS), probabilities)
-                while targets[row] >= self._classes:
-                    self._add_class()
-                end, into = row + 1, np.empty_like(probabilities)
-            run(row, targets[row:end], into)
-            if labels := int(np.count_nonzero(targets[row:end] != NO_CLASS)):
-                self._after_labels(labels)
-            row = end
+        probabilities = self._drive(run, targets)
         explain = partial(evidence, self._tables, self._rule, rows, plan)
         batch[SCORES] = Scores(probabilities, explain)
 
@@ -123,14 +99,9 @@ class DescentLearner(LearningStage[SomeOptions]):
     def _classes(self) -> int:
         return len(self._tables.documents)
 
-    def _rows_until_pause(self, targets: Indexes) -> int:
-        """How far a kernel can run before a class appears, a mini-batch ends or L2 is due."""
-        pauses = [len(targets), *(targets >= self._classes).nonzero()[0][:1].tolist()]
-        if self.options.batch_size > 1 or self.options.l2:
-            period = self.options.batch_size if self.options.batch_size > 1 else self._l2_period
-            due = period - self._labels[0] % period
-            pauses += ((targets != NO_CLASS).nonzero()[0][due - 1 : due] + 1).tolist()
-        return int(min(pauses))
+    def _labels_until_pause(self) -> int:
+        period = self.options.batch_size if self.options.batch_size > 1 else self._l2_period
+        return int(period - self._labels[0] % period)
 
     def _after_labels(self, count: int) -> None:
         self._labels += count

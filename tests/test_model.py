@@ -1,0 +1,128 @@
+from copy import deepcopy
+from math import log
+
+import pytest
+
+from public_data import labelled
+from siftline import Document, InputError, Model, StateError, load_config
+
+SPAM = [Document(text=f"Claim your lottery prize number {n} today, winner!") for n in range(30)]
+HAM = [Document(text=f"The minutes of meeting {n} are in the shared folder.") for n in range(30)]
+
+
+@pytest.fixture
+def model():
+    model = Model()
+    for spam, ham in zip(SPAM, HAM, strict=True):
+        model.learn([spam, ham], ["spam", "ham"])
+    return model
+
+
+def spam_calls(model, documents):
+    return sum(verdict.label == "spam" for verdict in model.classify(documents))
+
+
+def by_class(documents, labels, wanted):
+    return [document for document, label in zip(documents, labels, strict=True) if label == wanted]
+
+
+def test_status_goes_from_untrained_to_sure_and_a_new_class_does_not_reset_it():
+    model = Model()
+    model.learn(SPAM, ["Spam "] * 30)
+    [verdict] = model.classify(SPAM[:1])
+    assert (verdict.status, verdict.label, verdict.probabilities) == ("untrained", None, {})
+    assert model.missing == "needs labels: 20 of a second class"
+
+    model.learn(HAM[:19], ["ham"] * 19)
+    [verdict] = model.classify(SPAM[:1])
+    assert (verdict.status, verdict.label) == ("untrained", None)
+    assert verdict.probabilities["spam"] > 0.9
+    assert model.missing == "needs labels: 1 more of ham"
+
+    model.learn([HAM[19], Document(text="Invoice attached")], ["ham", "bills"])
+    sure, unsure = model.classify([Document(text=SPAM[0].text, id="a1"), Document(text="")])
+    assert (sure.id, sure.status, sure.label, sure.language) == ("a1", "sure", "spam", "en")
+    assert (unsure.status, unsure.label) == ("unsure", None)
+    assert model.labels == {"spam": 30, "ham": 20, "bills": 1}
+
+
+def test_a_repeat_changes_nothing_and_a_correction_turns_the_verdict(model):
+    checksum = model.checksum
+    model.learn(SPAM[:1], ["spam"])
+    model.classify(HAM)
+    assert model.checksum == checksum
+
+    [before] = model.learn(SPAM[:1], ["ham"])
+    assert before.probabilities["spam"] > 0.99
+    assert model.classify(SPAM[:1])[0].label == "ham"
+    assert model.labels == {"spam": 29, "ham": 31}
+
+
+def test_bad_input_teaches_nothing(model):
+    checksum = model.checksum
+    for labels in (["spam"], ["spam", " "], ["spam", 1]):
+        with pytest.raises(InputError):
+            model.learn([Document(text="one"), Document(text="two")], labels)
+    assert model.checksum == checksum
+    for fields in ({}, {"text": b"x"}, {"raw": "x"}, {"text": "x", "raw": b"x"}):
+        with pytest.raises(InputError, match="exactly one of"):
+            Document(**fields)
+
+
+def test_a_model_that_failed_in_mid_lesson_refuses_to_go_on(model, monkeypatch):
+    monkeypatch.setattr(model.pipeline.stages[-1], "learn", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        model.learn([Document(text="new")], ["ham"])
+    with pytest.raises(StateError, match="middle of learning"):
+        model.classify(HAM)
+
+
+def test_an_explanation_names_words_as_written_and_adds_up(model):
+    [verdict] = model.classify([Document(text="Lottery prize! Claim the minutes.")], explain=True)
+    why = verdict.explanation
+    assert {"lottery", "prize", "claim"} <= {reason.feature for reason in why.supporting}
+    assert why.opposing[0].feature == "minutes"
+    odds = verdict.probabilities["spam"] / verdict.probabilities["ham"]
+    total = sum(reason.weight for reason in why.supporting + why.opposing) + why.remainder
+    assert total == pytest.approx(why.score) == pytest.approx(log(odds))
+    assert abs(why.remainder) < why.score / 4
+
+
+def test_batch_size_and_restarts_never_change_the_model():
+    documents, labels = labelled("spamassassin-shuffled", 400)
+    whole, piecewise = Model(), Model()
+    expected, found = whole.learn(documents, labels), []
+    for start, end in ((0, 1), (1, 2), (2, 150), (150, 157), (157, 400)):
+        state, piecewise = deepcopy(piecewise.state()), Model()
+        piecewise.restore(state)
+        found += piecewise.learn(documents[start:end], labels[start:end])
+    assert found == expected
+    assert piecewise.checksum == whole.checksum
+    assert [whole.classify([one])[0] for one in documents[:50]] == whole.classify(documents[:50])
+
+
+def test_another_pipelines_weights_are_refused(model):
+    with pytest.raises(StateError, match="other stages or options"):
+        Model(load_config(overrides=["ngrams.bytes=5"])).restore(model.state())
+
+
+@pytest.mark.parametrize("name", ["spamassassin-shuffled", "enron2"])
+def test_ham_stays_ham_after_500_spam_labels_in_a_row(name):
+    documents, labels = labelled(name, 3500)
+    model = Model()
+    model.learn(documents[:600], labels[:600])
+    spam, ham = (by_class(documents[600:], labels[600:], label) for label in ("spam", "ham"))
+    model.learn(spam[:500], ["spam"] * 500)
+    assert spam_calls(model, ham) <= len(ham) / 1000
+    assert spam_calls(model, spam[500:]) > len(spam[500:]) / 4
+
+
+def test_a_folder_of_spam_and_then_one_of_ham_teach_both():
+    documents, labels = labelled("spamassassin-shuffled", 2500)
+    model = Model()
+    for label in ("spam", "ham"):
+        folder = by_class(documents[:1500], labels[:1500], label)
+        model.learn(folder, [label] * len(folder))
+    spam, ham = (by_class(documents[1500:], labels[1500:], label) for label in ("spam", "ham"))
+    assert spam_calls(model, spam) > 0.8 * len(spam)
+    assert spam_calls(model, ham) <= 2

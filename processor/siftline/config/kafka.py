@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
+from msgspec import Meta, field
+
 from siftline.config.options import Options, about
 
-TOPIC_NAME = r"^[A-Za-z0-9._-]{1,249}$"
-
-TopicName = Annotated[str, about("A Kafka topic.", pattern=TOPIC_NAME)] | None
+TopicName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 
 
 class KafkaOptions(Options, frozen=True, kw_only=True):
@@ -53,12 +53,15 @@ class KafkaOptions(Options, frozen=True, kw_only=True):
 
 
 class TopicOptions(Options, frozen=True, kw_only=True):
-    documents: Annotated[TopicName, about("Instead of PREFIX.documents.")] = None
-    feedback: Annotated[TopicName, about("Instead of PREFIX.feedback.")] = None
-    verdicts: Annotated[TopicName, about("Instead of PREFIX.verdicts.")] = None
-    dead_letters: Annotated[TopicName, about("Instead of PREFIX.dead-letters.")] = None
-    journal: Annotated[TopicName, about("Instead of PREFIX.journal.")] = None
-    snapshots: Annotated[TopicName, about("Instead of PREFIX.snapshots.")] = None
+    documents: Annotated[TopicName | None, about("Instead of PREFIX.documents.")] = None
+    feedback: Annotated[TopicName | None, about("Instead of PREFIX.feedback.")] = None
+    verdicts: Annotated[TopicName | None, about("Instead of PREFIX.verdicts.")] = None
+    dead_letters: Annotated[TopicName | None, about("Instead of PREFIX.dead-letters.")] = None
+    journal: Annotated[TopicName | None, about("Instead of PREFIX.journal.")] = None
+    snapshots: Annotated[TopicName | None, about("Instead of PREFIX.snapshots.")] = None
+    labels: Annotated[
+        dict[str, TopicName], about("A topic for each label, which also gets its sure verdicts.")
+    ] = field(default_factory=dict)
     partitions: Annotated[
         int, about("Partitions of a new documents or verdicts topic: the most workers.", ge=1)
     ] = 6
@@ -68,4 +71,17 @@ class TopicOptions(Options, frozen=True, kw_only=True):
 
 
 class WorkerOptions(Options, frozen=True, kw_only=True):
-    pass
+    id_window_hours: Annotated[
+        float, about("How long after its verdict feedback may name a document by id alone.", gt=0)
+    ] = 168
+    id_wait_seconds: Annotated[
+        float, about("How long such feedback waits for a document that has not yet come.", ge=0)
+    ] = 20
+    max_failures: Annotated[
+        int, about("Records in a row on which plugins may crash before the worker stops.", ge=1)
+    ] = 100
+    stall_seconds: Annotated[
+        float,
+        about("How long the worker may be stuck or cut off before it exits.", ge=10, le=86_400),
+    ] = 300
+    logs: Annotated[Literal["text", "json"], about("The form of log lines.")] = "text"

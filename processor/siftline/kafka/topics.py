@@ -1,15 +1,20 @@
 """The names of topics and groups, and topic administration through kafka-python."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from kafka import KafkaAdminClient
+from kafka.admin import ConfigResource
 from kafka.errors import KafkaError, TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from siftline.config import Config
 from siftline.errors import ConfigError
+from siftline.journal.records import canonical_label
 from siftline.kafka.clients import BrokerError, check_reachable, python_settings
+
+KAFKA_DEFAULT_RECORD_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class Names:
     journal: str
     snapshots: str
     group: str
+    labels: dict[str, str]
+    """The topics that also get the verdicts with a label."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,10 @@ class Topic:
 def names(config: Config) -> Names:
     """A shadow shares the inputs and the journal, and has all else under PREFIX.SHADOW."""
     shared, given = config.prefix, config.topics
-    shadow = getattr(config.journal, "shadow", None)
+    shadow = config.journal.shadow
     own = f"{shared}.{shadow}" if shadow else shared
 
-    def output(renamed: str | None, default: str) -> str:
+    def output(renamed: str | None, default: str = "") -> str:
         if renamed:  # a shadow usually runs on a copy of the live settings
             return f"{renamed}.{shadow}" if shadow else renamed
         return f"{own}.{default}"
@@ -50,9 +57,11 @@ def names(config: Config) -> Names:
         given.journal or f"{shared}.journal",
         output(given.snapshots, "snapshots"),
     )
-    if len(set(topics)) < len(topics):
-        raise ConfigError(f"each topic needs a name of its own, not: {', '.join(topics)}")
-    return Names(*topics, group=f"{own}.workers")
+    labels = {canonical_label(label): output(topic) for label, topic in given.labels.items()}
+    for name, uses in Counter([*topics, *set(labels.values())]).items():
+        if uses > 1:
+            raise ConfigError(f"the topic {name} cannot serve two purposes")
+    return Names(*topics, group=f"{own}.workers", labels=labels)
 
 
 @contextmanager
@@ -102,3 +111,17 @@ def ensure_topic(
             raise BrokerError(f"cannot create topic {name}: {error}") from error
         admin.wait_for_topics([name], timeout_ms=30_000)
     return topic
+
+
+def ensure_input(admin: KafkaAdminClient, config: Config, name: str) -> Topic:
+    """The documents or the feedback topic. The latter has one partition, so labels keep order."""
+    return ensure_topic(admin, config, name, 1 if name == names(config).feedback else None)
+
+
+def record_limit(admin: KafkaAdminClient, config: Config, name: str) -> int:
+    """The largest record that can be written to a topic."""
+    wanted = ConfigResource("topic", name, {"max.message.bytes": None})
+    settings = admin.describe_configs([wanted], config_filter="all")["topic"].get(name, {})
+    # Empty for a user who may write to the topic but not describe its settings.
+    limit = settings.get("max.message.bytes", {}).get("value") or KAFKA_DEFAULT_RECORD_BYTES
+    return min(int(limit), config.kafka.max_record_bytes)

@@ -1,0 +1,39 @@
+"""`siftline demo`"""
+
+import logging
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from siftline.cli.shared import ConfigFile, Json, Overrides, UnusedState, configure
+
+app = typer.Typer()
+
+
+@app.command()
+def demo(
+    path: Annotated[
+        Path | None, typer.Argument(help="Labelled mail or text; else a synthetic sample.")
+    ] = None,
+    stay: Annotated[bool, typer.Option("--stay", help="Keep running until interrupted.")] = False,
+    file: ConfigFile = None,
+    overrides: Overrides = None,
+    as_json: Json = False,
+    _state: UnusedState = None,
+) -> None:
+    """Watch a worker learn, on an embedded broker. Needs no Kafka and keeps nothing."""
+    from siftline.demo.run import Demo
+    from siftline.demo.sample import synthetic_mails
+    from siftline.files import read_paths
+
+    config = configure(file, overrides)
+    logging.getLogger("siftline.kafka").setLevel(logging.WARNING)
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the temporary state is removed
+        signal.signal(number, lambda *_: sys.exit())
+    if path:
+        Demo(config, read_paths([path], config), "documents", as_json).run(stay)
+    else:
+        Demo(config, synthetic_mails(), "synthetic mails", as_json).run(stay)

@@ -1,0 +1,1 @@
+"""A broker, a worker, traffic and feedback in one process."""

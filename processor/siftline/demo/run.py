@@ -1,0 +1,128 @@
+"""Starts the broker and the worker, and shows the traffic."""
+
+import heapq
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+
+from msgspec.structs import replace
+from rich.live import Live
+
+from siftline.cli import output
+from siftline.config import Config
+from siftline.demo.score import Score
+from siftline.demo.screen import Screen
+from siftline.demo.traffic import Traffic
+from siftline.errors import InputError
+from siftline.files import Entry
+from siftline.kafka.clients import broker_errors
+from siftline.kafka.embedded import embedded_cluster
+from siftline.kafka.worker.host import Host
+from siftline.records.reader import Reader
+
+MOST_DOCUMENTS = 20_000
+ROUND_SECONDS = 0.15  # on a terminal, so that the eye can follow
+STAY_SECONDS = 0.5
+
+
+class Demo:
+    """Of the user's settings it takes what shapes the model, and none that name a place."""
+
+    def __init__(self, config: Config, entries: Iterable[Entry], what: str, as_json: bool) -> None:
+        # Shuffled, since files often come sorted by label.
+        order = random.Random(0)
+        self._entries = heapq.nsmallest(MOST_DOCUMENTS, entries, key=lambda _: order.random())
+        if not self._entries:
+            raise InputError("there are no documents to show")
+        places = (
+            "bootstrap",
+            "prefix",
+            "format",
+            "delivery",
+            "records",
+            "kafka",
+            "topics",
+            "journal",
+        )
+        self._config = replace(config, **{name: getattr(Config(), name) for name in places})
+        self._what, self._as_json = what, as_json
+        self._console = output.console(stderr=as_json)
+        if not self._console.is_terminal:
+            self._console.width = 100
+        self._score = Score(sum(entry.label is not None for entry in self._entries))
+
+    def run(self, stay: bool) -> None:
+        """Block until the traffic is through or, with `stay`, until interrupted."""
+        with (
+            tempfile.TemporaryDirectory(prefix="siftline-demo-") as state,
+            embedded_cluster(replace(self._config, state=state)) as cluster,
+            ThreadPoolExecutor(1) as thread,
+            broker_errors(cluster.config),
+        ):
+            self._console.print(
+                f"{len(self._entries):,} {self._what} go through an embedded Kafka broker to a "
+                f"worker that knows nothing yet. After each verdict, the true label is sent back.\n"
+            )
+            traffic = Traffic(cluster)
+            host = Host(cluster, Reader(cluster.config), [traffic.watch])
+            playing = thread.submit(self._play, traffic, stay)
+            host.observers.append(lambda _: host.stop() if playing.done() else None)
+            try:
+                host.run()
+            finally:
+                traffic.over.set()
+            playing.result()
+
+    def _play(self, traffic: Traffic, stay: bool) -> None:
+        screen = Screen(self._score, len(self._entries), self._console.height)
+        watched = self._console.is_terminal and not self._as_json
+        with Live("Starting the worker ...", console=self._console, auto_refresh=False) as live:
+            live.refresh()
+            due = 0.0
+            for answers in traffic.play(_growing_rounds(self._entries)):
+                for entry, verdict in answers:
+                    self._score.add(verdict, entry.label)
+                screen.add(list(answers))
+                if self._as_json:
+                    output.print_json([verdict for _, verdict in answers])
+                if watched:
+                    time.sleep(max(0, due - time.monotonic()))
+                    due = time.monotonic() + ROUND_SECONDS
+                    live.update(screen.render(), refresh=True)
+            live.update(screen.render())
+        self._summarize(traffic)
+        if stay and not traffic.over.is_set():
+            self._console.print("\nThe documents go round again, unlabelled. Ctrl-C ends the demo.")
+            again = ([replace(entry, label=None)] for entry in cycle(self._entries))
+            for _ in traffic.play(again):
+                traffic.over.wait(STAY_SECONDS)
+
+    def _summarize(self, traffic: Traffic) -> None:
+        score, refused = self._score, traffic.refused_documents + traffic.refused_labels
+        statuses = score.statuses
+        lines = [
+            f"{statuses.total():,} verdicts in {len(score.languages)} languages, "
+            f"{traffic.learned:,} labels learned, {refused:,} dead letters.",
+            f"{statuses['sure']:,} were sure ({score.sure_and_wrong:,} of them wrong), "
+            f"{statuses['unsure']:,} unsure, {statuses['untrained']:,} came before it was trained.",
+        ]
+        if judged := [period for period in score.periods if period.judged]:
+            lines.append(f"The error rate went from {judged[0].rate:.1%} to {judged[-1].rate:.1%}.")
+        else:
+            lines.append("No document had a label, so there was nothing to learn from.")
+        self._console.print("\nSummary", style="bold")
+        self._console.print("\n".join(lines))
+        sys.stdout.flush()
+
+
+def _growing_rounds(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Small at first, where each label still changes much."""
+    start = 0
+    while start < len(entries):
+        size = max(2, start // 20)
+        yield entries[start : start + size]
+        start += size

@@ -1,0 +1,46 @@
+"""How often the verdicts were wrong, as the labels came in."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from siftline.documents import Verdict
+
+FIRST_PERIOD = 20
+
+
+@dataclass
+class Period:
+    first: int
+    last: int
+    judged: int = 0
+    wrong: int = 0
+
+    @property
+    def rate(self) -> float:
+        return self.wrong / max(1, self.judged)
+
+
+class Score:
+    """Each period is as long as all before it, since learning slows down in that way."""
+
+    def __init__(self, labelled: int) -> None:
+        self.periods = [Period(1, min(FIRST_PERIOD, labelled))] if labelled else []
+        while self.periods and (last := self.periods[-1].last) < labelled:
+            # A short rest joins the period before it.
+            self.periods.append(Period(last + 1, labelled if 3 * last > labelled else 2 * last))
+        self.statuses: Counter[str] = Counter()
+        self.languages: Counter[str] = Counter()
+        self.sure_and_wrong = 0
+
+    def add(self, verdict: Verdict, truth: str | None) -> None:
+        self.statuses[verdict.status] += 1
+        self.languages.update(filter(None, [verdict.language]))
+        if truth:
+            period = next(each for each in self.periods if each.first + each.judged <= each.last)
+            period.judged += 1
+            period.wrong += likeliest(verdict) != truth
+            self.sure_and_wrong += verdict.label not in (None, truth)
+
+
+def likeliest(verdict: Verdict) -> str | None:
+    return max(verdict.probabilities, key=verdict.probabilities.__getitem__, default=None)

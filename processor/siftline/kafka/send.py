@@ -1,0 +1,52 @@
+"""Puts documents and feedback on their topics."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from siftline.config import Config
+from siftline.errors import InputError
+from siftline.files import Entry
+from siftline.kafka import topics
+from siftline.kafka.clients import broker_errors
+from siftline.kafka.sender import Sender, record_size
+from siftline.records.reader import CONTENT_TYPE, Headers
+from siftline.records.types import OWN_JSON, DocumentRecord, FeedbackRecord
+
+_HEADERS: Headers = [(CONTENT_TYPE, OWN_JSON)]
+
+
+@contextmanager
+def open_sender(config: Config, *inputs: str) -> Iterator[Sender]:
+    """For input topics, which it creates. On leaving, all is stored or BrokerError is raised."""
+    with topics.open_admin(config) as admin:
+        for name in inputs:
+            topics.ensure_input(admin, config, name)
+        limit = min(topics.record_limit(admin, config, name) for name in inputs)
+    with broker_errors(config):
+        sender = Sender(config, limit)
+        try:
+            yield sender
+        finally:
+            sender.confirm()
+
+
+def send_entry(sender: Sender, topic: str, entry: Entry, feedback: bool = False) -> None:
+    """Queue a document, keyed by its id, or its label. Raises InputError, naming the file."""
+    document = entry.document
+    record = DocumentRecord(id=document.id, text=document.text, raw_b64=document.raw)
+    if feedback:
+        if entry.label is None:
+            raise InputError(f"{entry.place}: the document has no label; give one with --label")
+        record = FeedbackRecord(**msgspec.structs.asdict(record), label=entry.label, by=entry.by)
+    try:
+        value, key = msgspec.json.encode(record), document.id.encode() if document.id else None
+    except UnicodeError as error:
+        raise InputError(f"{entry.place}: the name or the text is not valid Unicode") from error
+    if (size := record_size(value, key, _HEADERS)) > sender.limit:
+        raise InputError(
+            f"{entry.place}: a record of {size:,} bytes is over the limit of {sender.limit:,} "
+            f"(the topic's max.message.bytes, or kafka.max_record_bytes)"
+        )
+    sender.send(topic, value, key, _HEADERS)

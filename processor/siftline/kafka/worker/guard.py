@@ -1,0 +1,96 @@
+"""Tells a record that breaks a plugin from a plugin that is broken."""
+
+import logging
+from collections.abc import Callable
+
+from siftline.documents import Document, Verdict
+from siftline.errors import InputError, SiftlineError, StateError
+from siftline.kafka.items import Item
+from siftline.logs import describe
+from siftline.model import Model
+from siftline.records.format import Content
+from siftline.records.reader import Headers
+
+_TEXT = "This is a plain message. It shows that every stage still works."
+PROBES = (Document(text=_TEXT), Document(raw=f"Subject: A probe\n\n{_TEXT}\n".encode()))
+
+Read = Callable[[bytes, bytes | None, Headers], Content]
+
+log = logging.getLogger(__name__)
+
+
+class PluginError(SiftlineError):
+    """A plugin fails whatever the record, so none may become a dead letter for it."""
+
+
+def stops_the_worker(error: Exception) -> bool:
+    """Whether a format's error says that the record is not at fault."""
+    return isinstance(error, SiftlineError | OSError) and not isinstance(error, InputError)
+
+
+class Guard:
+    """Gives an item its `fault`, or raises PluginError where it is not the item's."""
+
+    def __init__(self, max_failures: int) -> None:
+        self._max_failures = max_failures
+        self._failures = 0  # since the last verdict
+
+    def read(self, item: Item, read: Read) -> None:
+        if item.value is None or item.fault:
+            return
+        try:
+            item.content = read(item.value, item.key, item.headers)
+        except Exception as error:
+            if stops_the_worker(error):
+                raise
+            self._blame(item, error)
+
+    def classify(self, model: Model, items: list[Item]) -> list[tuple[Item, Document, Verdict]]:
+        """The items that get a verdict, in order. Those without a document are passed over."""
+        pairs = [(item, item.content.document) for item in items if item.content]
+        return self._classify(model, [(item, document) for item, document in pairs if document])
+
+    def probe(self, model: Model) -> None:
+        """Raise PluginError unless the model can classify a harmless document."""
+        errors = []
+        for document in PROBES:
+            try:
+                model.classify([document])
+            except Exception as error:
+                errors.append(error)
+        if len(errors) == len(PROBES):
+            words = "" if isinstance(errors[0], SiftlineError) else f": {errors[0]}"
+            raise PluginError(f"a stage fails on every document: {describe(errors[0])}{words}")
+
+    def _classify(
+        self, model: Model, pairs: list[tuple[Item, Document]]
+    ) -> list[tuple[Item, Document, Verdict]]:
+        if not pairs:
+            return []
+        try:
+            verdicts = model.classify([document for _, document in pairs])
+        except StateError:
+            raise
+        except Exception as error:
+            if len(pairs) == 1:
+                self.probe(model)
+                self._blame(pairs[0][0], error)
+                return []
+        else:
+            self._failures = 0
+            return [(*pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
+        half = len(pairs) // 2
+        return self._classify(model, pairs[:half]) + self._classify(model, pairs[half:])
+
+    def _blame(self, item: Item, error: Exception) -> None:
+        if isinstance(error, InputError):
+            item.fault = InputError(str(error))  # without the frames, which hold whole batches
+            return
+        self._failures += 1
+        if self._failures > self._max_failures:
+            raise PluginError(
+                f"plugins crashed on {self._failures} records in a row (worker.max_failures), "
+                f"last on {item.source}: {describe(error)}"
+            )
+        log.warning("A plugin crashed on %s: %s", item.source, describe(error))
+        item.fault = InputError(f"a plugin crashed on this record: {type(error).__name__}: {error}")

@@ -1,0 +1,65 @@
+"""Exactly once: a batch's verdicts, dead letters and offsets in one transaction."""
+
+import uuid
+from contextlib import suppress
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaException, TopicPartition
+
+from siftline.config import Config
+from siftline.kafka.clients import BrokerError
+from siftline.kafka.topics import names
+from siftline.kafka.worker.outbox import Outgoing
+from siftline.kafka.worker.session import Positions, Session, places
+
+# A dead worker's open transaction holds up the readers of verdicts for this long.
+TRANSACTION_SECONDS = 10
+
+
+class AbortedError(BrokerError):
+    """The session is of no more use. A new one goes on from what was really committed."""
+
+
+def transaction_settings(config: Config) -> dict[str, Any]:
+    """For the producer. The group's generation does the fencing, so the id need not be stable."""
+    return {
+        "transactional.id": f"{names(config).group}.{uuid.uuid4().hex}",
+        "transaction.timeout.ms": TRANSACTION_SECONDS * 1000,
+        "message.timeout.ms": TRANSACTION_SECONDS * 1000,
+        "retry.backoff.ms": 5,  # the broker is often still closing the transaction before
+    }
+
+
+class TransactionalSession(Session):
+    """A worker that has lost its partitions cannot commit, however long it slept (KIP-447)."""
+
+    _membership: Any = None
+    _initialized = False
+
+    def deliver(self, records: list[Outgoing], done: Positions) -> None:
+        """Block until all is committed. Raises AbortedError if that is not known to be so."""
+        if not done:
+            return
+        producer = self._sender.producer
+        try:
+            if not self._initialized:
+                producer.init_transactions(2 * TRANSACTION_SECONDS)
+                self._initialized = True
+            producer.begin_transaction()
+            for record in records:
+                self._sender.send(*record)
+            producer.send_offsets_to_transaction(
+                places(done), self._membership, TRANSACTION_SECONDS
+            )
+            self._sender.confirm()
+            producer.commit_transaction(TRANSACTION_SECONDS)
+        except KafkaException as error:
+            with suppress(KafkaException):  # else the broker aborts it when its time is up
+                producer.abort_transaction(2)
+            raise AbortedError(f"a transaction failed: {error.args[0].str()}") from error
+
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        # Taken now: the client forgets its generation when it is thrown out of the group, and a
+        # commit without one is not fenced.
+        self._membership = consumer.consumer_group_metadata()
+        super()._assigned(consumer, partitions)

@@ -1,7 +1,52 @@
 """Settings for the HTTP and spamd servers."""
 
-from siftline.config.options import Options
+from typing import Annotated
+
+from siftline.config.options import Options, about
+from siftline.config.spamd import SpamdOptions
+
+
+class HttpOptions(Options, frozen=True, kw_only=True):
+    token: Annotated[
+        str | None,
+        about(
+            "The secret for routes that read mail or teach; needed off loopback. "
+            "Best given as SIFTLINE_SERVE__HTTP__TOKEN."
+        ),
+    ] = None
+    token_file: Annotated[
+        str | None, about("A file with the token. If missing, it is created with a random one.")
+    ] = None
+    hosts: Annotated[
+        tuple[str, ...],
+        about("The names, besides localhost, under which clients without a token reach us."),
+    ] = ()
+    show_documents: Annotated[
+        bool, about("Hold recent and doubtful documents in memory, for the live page.")
+    ] = True
+    max_body_bytes: Annotated[
+        int, about("The largest request body, also after decompression.", ge=1)
+    ] = 64 * 2**20
+    max_buffered_bytes: Annotated[
+        int, about("The most that the bodies of all open requests may hold together.", ge=1)
+    ] = 256 * 2**20
+    max_connections: Annotated[int, about("The most open connections.", ge=1)] = 512
+    timeout_seconds: Annotated[
+        float,
+        about("A client's time to send headers, to send a body, and to take an answer.", gt=0),
+    ] = 75
+
+    def __post_init__(self) -> None:
+        if self.token and self.token_file:
+            raise ValueError("give token or token_file, not both")
+        if self.max_buffered_bytes < self.max_body_bytes:
+            raise ValueError("max_buffered_bytes must be at least max_body_bytes")
+
+    def __repr__(self) -> str:
+        """Leaves the token out."""
+        return "HttpOptions(...)"
 
 
 class ServeOptions(Options, frozen=True, kw_only=True):
-    pass
+    http: HttpOptions = HttpOptions()
+    spamd: SpamdOptions = SpamdOptions()

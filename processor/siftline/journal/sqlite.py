@@ -13,6 +13,7 @@ from siftline.journal.records import Record, decode, encode
 
 FORMAT = 1
 WAIT_SECONDS = 60
+_ID = "SELECT id FROM journal"
 _END = "SELECT coalesce(max(position) + 1, 0) FROM records"
 
 
@@ -94,7 +95,7 @@ class SqliteJournal(Journal):
                 if version > FORMAT:
                     raise StateError(f"{self._path} was written by a newer version of Siftline")
                 if version:
-                    self.id = database.execute("SELECT id FROM journal").fetchone()[0]
+                    self.id = database.execute(_ID).fetchone()[0]
         return bool(self.id)
 
     def _create(self) -> None:
@@ -121,6 +122,8 @@ class SqliteJournal(Journal):
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute("PRAGMA synchronous = EXTRA")
                 database.execute(f"BEGIN {kind}")
+                if self.id and database.execute(_ID).fetchone()[0] != self.id:
+                    raise StateError(f"the journal {self._path} was replaced while in use")
                 yield database
         except sqlite3.OperationalError as error:
             raise UnavailableError(f"{self._path}: {error}") from error

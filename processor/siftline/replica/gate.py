@@ -1,35 +1,28 @@
 """Keeps out of the journal what no reader should meet."""
 
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 
-from siftline.errors import InputError, SiftlineError
+from siftline.documents import Document
+from siftline.errors import InputError
 from siftline.journal.records import Label, encode
 from siftline.model import BATCH_ROWS
 from siftline.pipeline import Pipeline
+from siftline.replica.replay import harmless
 from siftline.replica.storage import Storage
 
 
 class Gate:
-    """Tries labels on stages of its own, so that the model can go on scoring meanwhile."""
+    """Tries labels on stages of its own, so that the model can go on scoring. For any thread."""
 
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self._lock = threading.Lock()
+        # A review and then a teach of the same labels run the stages once.
+        self._last_passed: set[Document] = set()
 
-    def faults(self, labels: Sequence[Label]) -> list[InputError | None]:
-        """What keeps each label from being stored or learned, whatever the model's state."""
-        faults: list[InputError | None] = []
-        for start in range(0, len(labels), BATCH_ROWS):
-            faults += self._stage_faults(labels[start : start + BATCH_ROWS])
-        return [
-            self._size_fault(label) or fault for label, fault in zip(labels, faults, strict=True)
-        ]
-
-    @cached_property
-    def _pipeline(self) -> Pipeline:
-        return Pipeline(self._storage.config)
-
-    def _size_fault(self, label: Label) -> InputError | None:
+    def size_fault(self, label: Label) -> InputError | None:
         try:
             size, limit = len(encode(label)), self._storage.journal.max_record_bytes
         except UnicodeEncodeError:
@@ -38,13 +31,27 @@ class Gate:
             return InputError(f"at {size:,} bytes it is too large for the journal ({limit:,})")
         return None
 
-    def _stage_faults(self, labels: Sequence[Label]) -> list[InputError | None]:
+    def faults(self, labels: Sequence[Label]) -> list[InputError | None]:
+        """What keeps each label from being stored or learned, whatever the model's state."""
+        documents = {label.document for label in labels}
+        failed: dict[Document, InputError] = {}
+        with self._lock:
+            untried = list(documents - self._last_passed)
+            for start in range(0, len(untried), BATCH_ROWS):
+                failed |= self._try(untried[start : start + BATCH_ROWS])
+            self._last_passed = documents - failed.keys()
+        return [self.size_fault(label) or failed.get(label.document) for label in labels]
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self._storage.config)
+
+    def _try(self, documents: list[Document]) -> dict[Document, InputError]:
         pipeline = self._pipeline
         try:
-            pipeline.prepare([label.document for label in labels])
+            pipeline.finish(pipeline.prepare(documents))
         except Exception as error:
-            if len(labels) > 1:
-                return [self._stage_faults([label])[0] for label in labels]
-            cause = error if isinstance(error, SiftlineError) else type(error).__name__
-            return [InputError(f"a stage fails on this document: {cause}")]
-        return [None] * len(labels)
+            if len(documents) > 1:
+                return dict(failure for one in documents for failure in self._try([one]).items())
+            return {documents[0]: InputError(f"a stage fails on it: {harmless(error)}")}
+        return {}

@@ -3,52 +3,22 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 
-from msgspec.structs import replace
-
 from siftline.documents import Document
 from siftline.errors import SiftlineError, StateError
-from siftline.journal.base import Entry, Journal, UnavailableError
-from siftline.journal.records import Cut, Label, Retraction, Sample
+from siftline.journal.base import Entry, UnavailableError
+from siftline.journal.records import Label, Retraction, Sample
 from siftline.model import Model
+from siftline.replica.amendments import Amendments
 from siftline.replica.storage import Storage
 from siftline.snapshots.shelf import Snapshot
 
 log = logging.getLogger(__name__)
 
 
-class Amendments:
-    """The retractions and cuts in a stretch of the journal."""
-
-    def __init__(self, journal: Journal, start: int, end: int) -> None:
-        self.retractions: list[Retraction] = []
-        self.cuts: list[Cut] = []
-        for _, record in journal.entries(start, end):
-            if isinstance(record, Cut):
-                self.cuts.append(record)
-            elif isinstance(record, Retraction):
-                self.retractions.append(replace(record, start=max(record.start, self.floor)))
-
-    @property
-    def floor(self) -> int:
-        """How far back a new retraction reaches."""
-        return max((cut.position for cut in self.cuts), default=0)
-
-    @property
-    def imported(self) -> bool:
-        return any(cut.imported for cut in self.cuts)
-
-    def allow(self, snapshot: Snapshot) -> bool:
-        """Whether replay may start from the snapshot at which this stretch starts."""
-        if snapshot.base:
-            return any(cut.position == snapshot.position for cut in self.cuts)
-        reached = any(retraction.start < snapshot.position for retraction in self.retractions)
-        return not reached and not self.imported
-
-
 def build(
     storage: Storage, until: int | None = None, go_on: Callable[[], None] = lambda: None
 ) -> tuple[Model, int]:
-    """The model at the journal's end, and how many records were replayed for it. Blocks.
+    """The model at the journal's end, and the position at which its replay began. Blocks.
 
     With `until` it stops there, but heeds later retractions. `go_on` may raise to give up.
     """
@@ -63,62 +33,50 @@ def build(
         end = span.stop if until is None else until
         snapshots = [each for each in snapshots if until is None or each.position <= until]
         try:
-            retractions = _restore(model, storage, snapshots, span).retractions
+            amendments = _restore(model, storage, snapshots, span)
             start = model.position
             for page in journal.read(start, end):
                 go_on()
-                advance(model, page, retractions)
+                advance(model, page, amendments)
         except StateError:
             if journal.span().start == first:
                 raise
             continue
         model.position = end
         now = journal.span()
-        if now.start == first and not Amendments(journal, span.stop, now.stop).retractions:
-            return model, end - start
+        if now.start == first and not Amendments.read(journal, span.stop, now.stop).forgets:
+            return model, start
 
 
-def advance(model: Model, page: Sequence[Entry], retractions: Sequence[Retraction] = ()) -> None:
+def advance(model: Model, page: Sequence[Entry], amendments: Amendments | None = None) -> None:
     """Apply a page of the journal. A StateError leaves the model unfit for use."""
     first, last = page[0][0], page[-1][0]
-    nearby = [each for each in retractions if each.start <= last and each.end > first]
     try:
-        model.apply(list(_lessons(model, page, nearby)))
+        model.apply(list(_lessons(model, page, amendments or Amendments())))
     except Exception as error:
-        # Only the kind of a stranger's error: its words may quote the document.
-        cause = error if isinstance(error, SiftlineError) else type(error).__name__
-        message = f"a stage failed on journal records {first} to {last}: {cause}"
-        raise StateError(message) from error
+        message = f"a stage failed on journal records {first} to {last}: {harmless(error)}"
+        raise StateError(message) from None
     model.position = last + 1
 
 
-def taken_back(entry: Entry, retractions: Sequence[Retraction]) -> list[Retraction]:
-    position, record = entry
-    if not isinstance(record, Label | Sample):
-        return []
-    return [
-        each for each in retractions if each.start <= position < each.end and each.matches(record)
-    ]
+def harmless(error: Exception) -> str:
+    """A stage's error for a log: only the kind of a stranger's, whose words may quote a mail."""
+    return str(error) if isinstance(error, SiftlineError) else type(error).__name__
 
 
-def _lessons(
-    model: Model, page: Sequence[Entry], retractions: list[Retraction]
-) -> Iterator[Label | Sample]:
-    for entry in page:
-        record = entry[1]
+def _lessons(model: Model, page: Sequence[Entry], amended: Amendments) -> Iterator[Label | Sample]:
+    for position, record in page:
         if isinstance(record, Retraction):
             yield from map(_used_up, record.sources)
-        elif retractions and (takers := taken_back(entry, retractions)):
-            # An erased record must count for nothing, as other readers no longer see it.
-            erased = any(taker.identities for taker in takers)
-            if isinstance(record, Label) and record.source and not erased:
-                yield _used_up(record.source)
-        elif isinstance(record, Label) or (
-            isinstance(record, Sample)
-            and record.fingerprint == model.fingerprint
-            and model.ledger.enter_sample(record)
-        ):
+        elif not isinstance(record, Label | Sample) or amended.forgotten(position, record):
+            continue  # what is forgotten counts for nothing, whether or not it is erased yet
+        elif isinstance(record, Sample):
+            if record.fingerprint == model.fingerprint and model.ledger.enter_sample(record):
+                yield record
+        elif not amended.undone(position, record):
             yield record
+        elif record.source:
+            yield _used_up(record.source)
 
 
 def _used_up(source: str) -> Label:
@@ -131,7 +89,7 @@ def _restore(model: Model, storage: Storage, snapshots: list[Snapshot], span: ra
     for snapshot in snapshots:
         if snapshot.position < span.start:
             break
-        amendments = Amendments(storage.journal, snapshot.position, span.stop)
+        amendments = Amendments.read(storage.journal, snapshot.position, span.stop)
         if snapshot.position <= span.stop and amendments.allow(snapshot):
             try:
                 model.restore(storage.shelf.load(snapshot))
@@ -143,7 +101,7 @@ def _restore(model: Model, storage: Storage, snapshots: list[Snapshot], span: ra
         if not (storage.read_only or snapshot.base):
             storage.shelf.discard(snapshot)
 
-    amendments = Amendments(storage.journal, span.start, span.stop)
+    amendments = Amendments.read(storage.journal, span.start, span.stop)
     if (span.start or amendments.imported) and not storage.config.journal.accept_loss:
         lost = f"the first {span.start:,} records, which were trimmed"
         raise StateError(

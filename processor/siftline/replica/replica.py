@@ -1,14 +1,12 @@
 """Follows the journal, and appends to it."""
 
 import logging
-import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, wait
-from contextlib import closing, contextmanager
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import closing, contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -16,19 +14,17 @@ from siftline.config import Config
 from siftline.documents import Document
 from siftline.errors import InputError, StateError
 from siftline.journal.base import Entry, UnavailableError
-from siftline.journal.records import Cut, Label, Retraction, encode
+from siftline.journal.records import Cut, Label, Retraction
 from siftline.ledger import Outcome
 from siftline.model import Model
-from siftline.replica import retract, upkeep
+from siftline.replica import retract
 from siftline.replica.background import in_background
+from siftline.replica.chores import Chores
 from siftline.replica.gate import Gate
 from siftline.replica.replay import advance, build
 from siftline.replica.storage import Storage, open_storage
 
 SYNC_SECONDS = 0.05
-CLOSE_SECONDS = 10
-# Replaying fewer records than this costs less than a snapshot does.
-WORTH_A_SNAPSHOT = 50
 _NO_DOCUMENT = Document(text="")
 
 log = logging.getLogger(__name__)
@@ -51,25 +47,23 @@ def open_replica(
 class Replica:
     """A model that only the journal changes.
 
-    `model`, `sync`, `catch_up`, `observe` and `save` belong to one thread at a time: the one
-    that scores. `lag`, `review`, `check`, `teach` and `retract` may come from any thread, and
-    hold up no scoring while they wait.
+    `model`, `sync`, `catch_up`, `learn`, `observe` and `save` belong to one thread at a time:
+    the one that scores. `lag`, `review`, `check`, `teach` and `retract` may come from any
+    thread, and hold up no scoring while they wait.
     """
 
     def __init__(self, storage: Storage) -> None:
         self._storage, self._journal = storage, storage.journal
-        self._options = storage.config.journal
-        self.model, self._unsaved = build(storage)
+        self._gate, self._chores = Gate(storage), Chores(storage)
+        self.model, replayed_from = build(storage)
         """Another object after each rebuild, so do not keep it across `sync`."""
-        self._gate = Gate(storage)
-        self._learning = threading.Lock()  # held to change the ledger, or read it from afar
-        self._checking = threading.Lock()
+        self._chores.rebuilt_from(replayed_from)
+        self._learning = threading.Lock()  # held to change the ledger, or to read it from afar
         # Appended here but not yet learned, with the position by which each will have been.
         self._under_way: deque[tuple[int, Label]] = deque(maxlen=10_000)
         self._rebuild: Future[tuple[Model, int]] | None = None
-        self._chores: dict[str, Future[None]] = {}
+        self._may_learn_first = True
         self._closed = False
-        self._next_sample = self._next_upkeep = 0.0
 
     @property
     def lag(self) -> int:
@@ -88,13 +82,12 @@ class Replica:
                 self._take_rebuilt(self._rebuild)
             except UnavailableError as error:
                 log.warning("The rebuild starts again: %s", error)
-                self._start_rebuild(delay=1)
         while not self._rebuild and time.monotonic() < deadline:
             if not (page := self._journal.poll(self.model.position)):
                 break
             self._follow(page)
-        if deadline >= self._next_upkeep and not (self._rebuild or self._storage.read_only):
-            self._start_upkeep()
+        if not self._rebuild:
+            self._chores.tend(self.model)
 
     def catch_up(self) -> None:
         """Block until the model has read all that the journal holds now."""
@@ -112,8 +105,7 @@ class Replica:
 
     def review(self, labels: Sequence[Label]) -> list[Outcome | InputError]:
         """For each label, why it is refused or what it would do after the accepted ones."""
-        with self._checking:
-            faults = self._gate.faults(labels)
+        faults = self._gate.faults(labels)
         sound = [label for label, fault in zip(labels, faults, strict=True) if not fault]
         with self._learning:
             while self._under_way and self._under_way[0][0] <= self.model.position:
@@ -145,6 +137,33 @@ class Replica:
                 self._under_way += [(end, replace(one, document=_NO_DOCUMENT)) for one in labels]
         return outcomes
 
+    def learn(self, labels: Sequence[Label]) -> list[Outcome]:
+        """Like `teach` and then `catch_up`, but in bulk it runs the stages once and not twice."""
+        self._storage.require_append()
+        self.catch_up()
+        start = self.model.position
+        reviews = self.model.ledger.review(labels)
+        outcomes = [outcome for outcome in reviews if not isinstance(outcome, InputError)]
+        sound = len(outcomes) == len(labels) > 0 and not any(map(self._gate.size_fault, labels))
+        if sound and self._may_learn_first:
+            # Learning is the trial of the stages. It holds if the labels then land right here.
+            learned = self._may_learn_first = False
+            try:
+                with suppress(StateError), self._learning:
+                    advance(self.model, list(enumerate(labels, start)))
+                    learned = True
+                if learned:
+                    self._may_learn_first = self._journal.append(labels) == start + len(labels)
+            finally:
+                if not self._may_learn_first:
+                    self._start_rebuild()
+            self.catch_up()
+            if learned:
+                return outcomes
+        outcomes = self.teach(labels)
+        self.catch_up()
+        return outcomes
+
     def retract(self, wanted: Retraction) -> retract.Removal:
         """Undo, or with `identities` forget. Blocks until durable; `sync` then rebuilds."""
         removal = retract.plan(self._storage, wanted)
@@ -153,23 +172,12 @@ class Replica:
 
     def observe(self, documents: Sequence[Document]) -> None:
         """Now and then, journal one of these just-scored documents for IDF. Never waits."""
-        now, rate = time.monotonic(), self._options.samples_per_minute
-        if now < self._next_sample or not (documents and rate and self._storage.may_append):
-            return
-        self._next_sample = now + 60 / rate
-        ledger = self.model.ledger
-        if self._rebuild or ledger.samples >= self._options.base_samples + sum(ledger.counts):
-            return
-        sample = self.model.sample(random.choice(documents))
-        if ledger.is_novel(sample) and len(encode(sample)) <= self._journal.max_record_bytes:
-            self._start_chore("sample", lambda: self._journal.append([sample]))
+        self._chores.sample(self.model, documents)
 
     def save(self) -> None:
-        """Leave a snapshot for the next start if that is worth it, waiting 10 s at most."""
-        wait(self._chores.values(), CLOSE_SECONDS)
-        if not (self._rebuild or self._storage.read_only):
-            self._start_upkeep(closing=True)
-            wait(self._chores.values(), CLOSE_SECONDS)
+        """Leave a snapshot for the next start if that is worth it, waiting 20 s at most."""
+        if not self._rebuild:
+            self._chores.finish(self.model)
 
     def close(self) -> None:
         self._closed = True
@@ -185,7 +193,6 @@ class Replica:
         if plain:
             with self._learning:
                 advance(self.model, page[:plain])
-            self._unsaved += plain
         if plain < len(page):
             self._start_rebuild()
 
@@ -201,43 +208,12 @@ class Replica:
         self._rebuild = in_background(rebuild)
 
     def _take_rebuilt(self, rebuild: Future[tuple[Model, int]]) -> None:
-        self._rebuild = None
-        model, self._unsaved = rebuild.result()
+        try:
+            model, replayed_from = rebuild.result()
+        except UnavailableError:
+            self._start_rebuild(delay=1)
+            raise
         with self._learning:
-            self.model = model
-        self._next_upkeep = 0
+            self.model, self._rebuild = model, None
+        self._chores.rebuilt_from(replayed_from)
         log.debug("Rebuilt the model at position %d.", model.position)
-
-    def _start_upkeep(self, closing: bool = False) -> None:
-        if self._is_busy("snapshot"):
-            return
-        routine = bool(self._next_upkeep) and not closing
-        interval = self._options.snapshot_seconds
-        self._next_upkeep = time.monotonic() + interval * random.uniform(1, 1.2)
-        state = None
-        if self._unsaved >= (1 if routine else WORTH_A_SNAPSHOT):
-            state, self._unsaved = deepcopy(self.model.state()), 0
-
-        def work() -> None:
-            if state:
-                upkeep.save(self._storage, state, unless_within=interval if routine else 0)
-            upkeep.trim(self._storage)
-
-        self._start_chore("snapshot", work)
-
-    def _is_busy(self, chore: str) -> bool:
-        return chore in self._chores and not self._chores[chore].done()
-
-    def _start_chore(self, name: str, work: Callable[[], object]) -> None:
-        """Do in the background what may fail without harm, unless it is being done."""
-
-        def attempt() -> None:
-            try:
-                work()
-            except StateError as error:
-                log.warning("A %s was not stored: %s", name, error)
-            except Exception:
-                log.exception("A %s was not stored.", name)
-
-        if not self._is_busy(name):
-            self._chores[name] = in_background(attempt)

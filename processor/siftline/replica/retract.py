@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from siftline.errors import InputError
 from siftline.journal.records import Label, Retraction, Sample, encode
-from siftline.replica.replay import Amendments, taken_back
+from siftline.replica.amendments import Amendments
 from siftline.replica.storage import Storage
 
 
@@ -33,13 +33,14 @@ class Removal:
 def plan(storage: Storage, wanted: Retraction) -> Removal:
     """Find what `wanted` matches in the whole journal. Blocks, and writes nothing."""
     journal, span = storage.journal, storage.journal.span()
-    earlier = Amendments(journal, span.start, span.stop)
+    earlier = Amendments.read(journal, span.start, span.stop)
     removal, sources, start = Removal(wanted), [], span.stop
     for position, record in journal.entries(max(span.start, earlier.floor), span.stop):
         if not (isinstance(record, Label | Sample) and wanted.matches(record)):
             continue
         # A forget goes for all that is still stored, even if it no longer counts.
-        if not wanted.identities and taken_back((position, record), earlier.retractions):
+        gone = earlier.undone(position, record) or earlier.forgotten(position, record)
+        if gone and not wanted.identities:
             continue
         start = min(start, position)
         removal.documents.add(record.identity)
@@ -76,7 +77,7 @@ def carry_out(storage: Storage, removal: Removal) -> None:
     end = journal.append([retraction])
     if retraction.identities:
         # Whoever cut the journal since the plan must find the records before the cut unchanged.
-        floor = Amendments(journal, retraction.end, end).floor
+        floor = Amendments.read(journal, retraction.end, end).floor
         journal.erase(retraction.identities, max(retraction.start, floor), retraction.end)
     for snapshot in storage.shelf.snapshots():
         if retraction.start < snapshot.position < end and not snapshot.base:

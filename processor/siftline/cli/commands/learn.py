@@ -96,8 +96,7 @@ class _Run:
         now = time.time()
         labels = [make_label(one.document, one.label or "", one.by or "", now) for one in batch]
         try:
-            self.outcomes.update(replica.teach(labels))
-            replica.catch_up()
+            self.outcomes.update(replica.learn(labels))
         except InputError:
             reviews = enumerate(replica.review(labels))
             at, refusal = next(each for each in reviews if isinstance(each[1], InputError))

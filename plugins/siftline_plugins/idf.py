@@ -35,7 +35,9 @@ class IdfOptions(Options, frozen=True):
     weighting: Annotated[
         Literal["smooth", "plain", "off"], about("ln((1 + N) / (1 + df)) + 1, ln(N / df), or 1.")
     ] = "smooth"
-    norm: Annotated[Literal["l2", "none"], about("Scale each group to length 1, or not.")] = "l2"
+    norm: Annotated[Literal["l2", "none"], about("Scale each group to a fixed length, or not.")] = (
+        "l2"
+    )
     min_df: Annotated[int, about("Drop features of fewer documents than this.", ge=0)] = 0
     max_df: Annotated[
         float, about("Drop features of a larger share of the documents than this.", gt=0, le=1)
@@ -98,7 +100,7 @@ class Idf(LearningStage[IdfOptions]):
 
     def _run(self, batch: Batch, new: NDArray[np.bool_]) -> None:
         features = batch[FEATURES]
-        sparse = features.ids, features.values, features.bounds
+        sparse = features.ids, features.values, features.bounds, np.array(features.lengths)
         values = _weigh(self._counts, self._documents, self._logs, self._rule, *sparse, new)
         batch[FEATURES] = replace(features, values=values)
 
@@ -141,6 +143,7 @@ def _weigh(
     ids: FeatureIds,
     values: Values,
     bounds: Indexes,
+    lengths: Doubles,
     new: NDArray[np.bool_],
 ) -> Values:
     weighed = np.empty_like(values)
@@ -164,7 +167,7 @@ def _weigh(
                 weighed[at] = value
                 squares += value * value
             if rule.scaled and squares > 0:
-                scale = np.float32(1 / np.sqrt(squares))
+                scale = np.float32(lengths[group] / np.sqrt(squares))
                 for at in range(start, end):
                     weighed[at] *= scale
         if new[row]:

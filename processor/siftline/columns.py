@@ -115,6 +115,11 @@ class Features:
     values: Values
     bounds: Indexes
     names: list[str] | None = None
+    lengths: Sequence[float] = ()
+    """The length that scaling should give each group, if not 1 for all."""
+
+    def __post_init__(self) -> None:
+        self.lengths = self.lengths or [1.0] * len(self.bounds)
 
     def indexes(self, row: int) -> Indexes:
         """Where the features of one document are, over all groups."""
@@ -127,6 +132,7 @@ class Features:
             np.concatenate([self.values, other.values]),
             np.concatenate([self.bounds, other.bounds + len(self.ids)]),
             None if self.names is None else self.names + (other.names or [""] * len(other.ids)),
+            [*self.lengths, *other.lengths],
         )
 
 

@@ -29,6 +29,6 @@ def evidence(
     for (start, end), scale in zip(rows.bounds[:, row : row + 2], scales, strict=True):
         found = tables.weights[rows.ids[start:end] % len(tables.weights)].astype(np.float64)
         stressed = rows.values[start:end] * (1 + found[:, EMPHASIS])
-        vote = rule.vote / np.sqrt(stressed @ stressed * len(stressed)) if scale else 0
-        shares.append(stressed * ((found[WEIGHTS] * scale + found[RATIOS] * vote) @ contrast[1:]))
+        vote = rule.vote / np.sqrt(max(end - start, 1))
+        shares.append(scale * stressed * ((found[WEIGHTS] + found[RATIOS] * vote) @ contrast[1:]))
     return float(logits.sum(axis=0) @ contrast), np.concatenate(shares)

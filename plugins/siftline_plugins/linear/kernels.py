@@ -83,7 +83,7 @@ def score_row(
             if 0 < after < np.inf:  # also passes over values that are not numbers
                 scales[group] = np.sqrt(before / after)
                 logits[0, number] += weighed * scales[group]
-                logits[1, number] += vote * voted / np.sqrt(after * (end - start))
+                logits[1, number] += vote * voted * scales[group] / np.sqrt(end - start)
 
 
 @kernel
@@ -125,7 +125,7 @@ def _descend(
     mask = np.uint64(len(weights) - 1)
     squared_error = 0.0
     for error in errors:
-        squared_error += error * error / 2
+        squared_error += error * error / len(errors)
     for group in range(len(bounds)):
         if scales[group] == 0:
             continue

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from siftline.plugin import Values
 
 # Past this many classes a table has fewer rows, so that its size stays bounded.
-CLASSES_AT_FULL_SIZE = 4
+CLASSES_AT_FULL_SIZE = 6
 
 
 def rows_for(bits: int, classes: int) -> int:

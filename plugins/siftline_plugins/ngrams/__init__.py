@@ -48,7 +48,7 @@ class NgramOptions(Options, frozen=True):
         int,
         about("The length of byte n-grams, which need no known charset; 0 is none.", ge=0, le=8),
     ] = 4
-    byte_limit: Annotated[int, about("How many bytes of text give byte n-grams.", ge=1)] = 1500
+    byte_limit: Annotated[int, about("How many bytes of text give byte n-grams.", ge=1)] = 1000
     fields: Annotated[bool, about("Count the words of headers, markup and signals.")] = True
     tf: Annotated[
         Literal["binary", "count", "relative", "log"],
@@ -82,7 +82,8 @@ class Ngrams(Stage[NgramOptions]):
         for number, group in enumerate(groups):
             bounds[number] = distinct(group.ids, group.offsets, ids, end, self._scatter)
             end = bounds[number, -1]
-        features = Features(ids[:end], np.ones(end, np.float32), bounds)
+        lengths = [group.length for group in groups]
+        features = Features(ids[:end], np.ones(end, np.float32), bounds, None, lengths)
         if self.options.tf != "binary":
             for group, kept in zip(groups, bounds, strict=False):
                 self._count(group, ids, kept, features.values)

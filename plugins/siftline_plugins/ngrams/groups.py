@@ -14,6 +14,9 @@ from siftline_plugins.ngrams.hashing import byte_grams, field_words, unit_grams
 
 Sizes = tuple[int, int]
 
+# Honest newsletters share these with spam: at full length they made confident false alarms.
+FIELD_LENGTHS = {"markup": 0.3, "signals": 0.4}
+
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 _FIELD_WORD = re.compile(rb"[0-9A-Za-z\x80-\xff]+")
 
@@ -24,6 +27,7 @@ class Group(NamedTuple):
     ids: FeatureIds
     offsets: Indexes
     names: Callable[[], list[str]]
+    length: float = 1.0
 
 
 def term_group(terms: Words, tokens: Words, sizes: Sizes) -> Group:
@@ -44,7 +48,12 @@ def field_group(name: str, field: Texts) -> Group:
         return [f"{name}: {run}" for run in _runs(readable, (1, 2), " ")]
 
     hashes, lines, offsets = field_words(field.data, field.offsets)
-    return Group(unit_grams(hashes, lines, _salt(name), 1, 2).ravel(), offsets * 2, names)
+    return Group(
+        unit_grams(hashes, lines, _salt(name), 1, 2).ravel(),
+        offsets * 2,
+        names,
+        FIELD_LENGTHS.get(name, 1.0),
+    )
 
 
 def byte_group(name: str, text: Texts, size: int, limit: int) -> Group:

@@ -8,6 +8,20 @@ from siftline.config.describe import describe
 from siftline.config.options import Options, about
 
 TEXT = "The children were running through the garden. Their mothers watched them."
+PLUGIN = """
+from siftline.plugin import Stage, hookimpl
+
+class Idle(Stage):
+    "Does nothing."
+    name = "idle"
+
+    def transform(self, batch):
+        pass
+
+@hookimpl
+def siftline_stages():
+    return [Idle]
+"""
 
 
 def test_inspect_shows_each_stages_work():
@@ -39,6 +53,13 @@ def test_stages_lists_the_pipeline_first_with_its_options():
         assert f"{stage}.{option['name']} = " in shown
         assert option["description"]
         assert option["description"] in shown
+
+
+def test_stages_lists_a_local_plugin(tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    stages = run_json("stages", "--set", f"plugins={tmp_path / 'mine.py'}")
+    [mine] = [stage for stage in stages if stage["name"] == "idle"]
+    assert (mine["description"], mine["in_pipeline"]) == ("Does nothing.", False)
 
 
 class Inner(Options, frozen=True, kw_only=True):

@@ -46,8 +46,9 @@ def test_a_table_without_a_header(write, read):
     assert rows(read("messages", columns="label,text")) == ROWS
 
 
-def test_stray_quotes_in_tsv_swallow_no_rows(write, read):
-    texts = ['"Hi" she said', '"open', "plain", 'closed"', '"never closed']
+@pytest.mark.parametrize("first", ['"Hi" she said', "plain"])
+def test_stray_quotes_in_tsv_swallow_no_rows(write, read, first):
+    texts = [first, '"open', "plain", 'closed"', '"never closed']
     write("a.tsv", "label\ttext\n" + "".join(f"ham\t{text}\n" for text in texts))
     entries = read("a.tsv")
     assert [entry.document.text for entry in entries] == texts

@@ -1,13 +1,12 @@
 """Reads CSV and TSV as spreadsheets and scripts save them."""
 
 import csv
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from siftline.config.files import FileOptions
 from siftline.errors import InputError
-from siftline.files.entry import Entry, too_large
+from siftline.files.entry import Entry
 from siftline.files.records import RAW_FIELD, Fields, field_name
 from siftline.files.text import MAX_LINE_LENGTH
 
@@ -51,7 +50,7 @@ def read_table(lines: Iterator[str], name: str, options: FileOptions) -> Iterato
     needed = (fields.text, fields.label, RAW_FIELD)
     least = max((at for at, column in enumerate(names, 1) if column in needed), default=0)
 
-    for place, cells in _Rows(lines, name, above, separator):
+    for place, cells in _rows(lines, name, above, separator):
         if not "".join(cells).strip() or list(map(field_name, cells)) == names:
             continue  # an empty row, or the header again where files were joined
         if len(cells) < least or "".join(cells[len(names) :]).strip():
@@ -62,57 +61,50 @@ def read_table(lines: Iterator[str], name: str, options: FileOptions) -> Iterato
         yield fields.entry(dict(zip(names, cells, strict=False)), place)
 
 
-class _Rows:
+def _rows(
+    lines: Iterator[str], name: str, above: int, separator: str
+) -> Iterator[tuple[str, list[str]]]:
     """Each row's place and cells.
 
-    Spreadsheets quote cells in TSV as in CSV, but scripts mostly do not. So a TSV line that makes
-    no sense with quoting, or would swallow whole rows, is taken as it stands.
+    Spreadsheets quote cells in TSV as in CSV, but scripts mostly do not. So from the first TSV
+    line that makes no sense with quoting, or would swallow whole rows, quotes are only text.
     """
+    csv.field_size_limit(MAX_LINE_LENGTH)
+    number, quoting = above + 1, True
+    while line := next(lines, ""):
+        place, taken = f"{name}:{number}", [line]
+        cells = None
+        if quoting and '"' in line:
+            cells = _unquote(_row_lines(taken, lines), separator)
+            if separator == "\t" and (cells is None or _are_rows(taken, len(cells))):
+                lines, taken, cells, quoting = chain(taken[1:], lines), [line], None, False
+            elif cells is None:
+                raise InputError(
+                    f"{place}: the row's double quotes do not pair up, or it is over the limit "
+                    f"of {MAX_LINE_LENGTH >> 20} Mi characters"
+                )
+        yield place, cells or line.removesuffix("\n").split(separator)
+        number += len(taken)
 
-    def __init__(self, lines: Iterator[str], name: str, above: int, separator: str) -> None:
-        self._lines, self._name, self._separator = lines, name, separator
-        self._number = above + 1
-        self._put_back: deque[str] = deque()
-        csv.field_size_limit(MAX_LINE_LENGTH)
 
-    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
-        while line := self._next_line():
-            place, taken = f"{self._name}:{self._number}", [line]
-            cells = self._unquote(taken, place) if '"' in line else None
-            if cells is None:
-                self._put_back.extendleft(reversed(taken[1:]))
-                taken, cells = [line], line.removesuffix("\n").split(self._separator)
-            self._number += len(taken)
-            yield place, cells
+def _row_lines(taken: list[str], lines: Iterator[str]) -> Iterator[str]:
+    """The line in `taken` and those after it, up to the limit; each is added to `taken`."""
+    yield taken[0]
+    size = len(taken[0])
+    for line in lines:
+        taken.append(line)
+        size += len(line) + 64  # what a line costs to hold, however short
+        if size > MAX_LINE_LENGTH:
+            return
+        yield line
 
-    def _next_line(self) -> str:
-        return self._put_back.popleft() if self._put_back else next(self._lines, "")
 
-    def _unquote(self, taken: list[str], place: str) -> list[str] | None:
-        tabs = self._separator == "\t"
-        lines = self._row_lines(taken, place)
-        try:
-            cells = next(
-                csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-            )
-        except csv.Error as error:
-            if tabs:
-                return None
-            raise InputError(f"{place}: the row's double quotes do not pair up") from error
-        if (
-            tabs
-            and len(taken) > 1
-            and all(line.count("\t") == len(cells) - 1 > 0 for line in taken)
-        ):
-            return None
-        return cells
+def _unquote(lines: Iterator[str], separator: str) -> list[str] | None:
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
 
-    def _row_lines(self, taken: list[str], place: str) -> Iterator[str]:
-        yield taken[0]
-        size = len(taken[0])
-        while line := self._next_line():
-            taken.append(line)
-            size += len(line) + 64  # what a line costs to hold, however short
-            if size > MAX_LINE_LENGTH:
-                raise too_large(place)
-            yield line
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)

@@ -22,7 +22,7 @@ def stages(
     from siftline.registry import Registry
 
     config = configure(config_file, overrides)
-    installed = Registry().stages
+    installed = Registry(config.plugins).stages
     # Those of the pipeline come first, in its order.
     names = [name for name in config.pipeline if name in installed]
     for name in names + sorted(installed.keys() - names):

@@ -1,0 +1,133 @@
+"""Siftline's accuracy beside its peers': each scores a document, and then learns its label.
+
+python benchmarks/accuracy.py [spam] [feedback] [topics] [chinese]
+"""
+
+import sys
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from statistics import geometric_mean
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from report import print_table
+from rivals import Bogofilter, River, full_text
+from sets import documents, entries, labels
+from siftline import Model, load_config
+from siftline.evaluation import metrics
+from siftline.evaluation.schedule import Schedule, play
+
+MAIL_SETS = ["spamassassin", "spamassassin-shuffled", "enron1", "enron2", "enron3", "lingspam"]
+SPAM_SETS = [*MAIL_SETS, "sms-spam"]
+WARM_UP = 200
+SCHEDULES = {
+    "100 late": Schedule(delay=100),
+    "10% labelled": Schedule(share=0.1),
+    "mistakes only": Schedule(mistakes_only=True),
+    "nine in ten spam": Schedule(skew="spam"),
+}
+
+
+def answers(learner, name: str, schedule: Schedule | None = None) -> list:
+    return [answer for _, answer in play(learner, entries(name), schedule or Schedule())]
+
+
+def is_spam(name: str) -> np.ndarray:
+    return np.array(labels(entries(name))) == "spam"
+
+
+def spam_chances(found: list) -> np.ndarray:
+    return np.array([answer.probabilities.get("spam", 0.5) for answer in found])
+
+
+def misranked(name: str, found: list) -> float:
+    """1 - AUC, in per cent."""
+    return 100 * (1 - metrics.auc(*metrics.roc(is_spam(name), spam_chances(found))))
+
+
+def mistakes(name: str, called: np.ndarray) -> np.ndarray:
+    """After the warm-up: ham called spam, all ham, spam not called, all spam."""
+    spam = is_spam(name)
+    start = np.argmax(np.minimum(spam.cumsum(), (~spam).cumsum()) >= WARM_UP) + 1
+    spam, called = spam[start:], called[start:]
+    return np.array([(called & ~spam).sum(), (~spam).sum(), (~called & spam).sum(), spam.sum()])
+
+
+def spam() -> None:
+    rows, calls = [], {"Siftline": 0, "bogofilter": 0}
+    for name in SPAM_SETS:
+        ours = answers(Model(), name)
+        with TemporaryDirectory() as folder:
+            theirs = answers(Bogofilter(Path(folder) / "words"), name)
+        errors = [misranked(name, found) for found in (ours, answers(River(), name), theirs)]
+        rows.append([name, *(f"{error:.4f}" for error in errors), errors[0] / min(errors[1:])])
+        if name in MAIL_SETS:
+            calls["Siftline"] += mistakes(name, np.array([each.label == "spam" for each in ours]))
+            calls["bogofilter"] += mistakes(name, spam_chances(theirs) > Bogofilter.SPAM_FROM)
+    rows.append(["geometric mean", "", "", "", geometric_mean(row[-1] for row in rows)])
+    print_table(["(1 - AUC) %", "Siftline", "River", "bogofilter", "ratio to the best"], rows)
+    print_table(
+        ["at the default threshold", "ham called spam", "spam not called"],
+        [
+            [who, f"{alarms:,} of {ham:,} ({alarms / ham:.3%})", f"{missed:,} of {spams:,}"]
+            for who, (alarms, ham, missed, spams) in calls.items()
+        ],
+    )
+
+
+def feedback() -> None:
+    def both(name: str, schedule: Schedule) -> str:
+        errors = (misranked(name, answers(make(), name, schedule)) for make in (Model, River))
+        return " / ".join(f"{error:.2f}" for error in errors)
+
+    rows = [[name, *(both(name, each) for each in SCHEDULES.values())] for name in SPAM_SETS]
+    print_table(["(1 - AUC) %, Siftline / River", *SCHEDULES], rows)
+
+    rows = []
+    for name in MAIL_SETS[1:5]:
+        model, first, rest = Model(), entries(name)[:1000], entries(name)[1000:]
+        run, ham = ([each for each in rest if each.label == label] for label in ("spam", "ham"))
+        model.learn(documents(first + run[:500]), labels(first + run[:500]))
+        rows.append([name])
+        for unseen in (ham, run[500:]):
+            called = sum(verdict.label == "spam" for verdict in model.classify(documents(unseen)))
+            rows[-1].append(f"{called:,} of {len(unseen):,}")
+    print_table(["1,000 labels, then 500 of spam", "ham called spam", "spam called spam"], rows)
+
+
+def topics() -> None:
+    def right(learner, name: str) -> str:
+        chances = [answer.probabilities for answer in answers(learner, name)]
+        guesses = [max(each, key=each.get, default=None) for each in chances]
+        return f"{np.mean(np.array(guesses) == np.array(labels(entries(name)))):.3f}"
+
+    rows = [
+        [name, right(Model(), name), right(River("bayes"), name), right(River("softmax"), name)]
+        for name in ("ag-news", "gnad-de", "rt-polarity", "uci-sentiment")
+    ]
+    print_table(["accuracy", "Siftline", "River, naive Bayes", "River, softmax"], rows)
+
+
+def chinese() -> None:
+    def bigrams(document) -> str:
+        text = "".join(filter(str.isalnum, body(document)))
+        return " ".join(map("".join, pairwise(text)))
+
+    body = partial(full_text, headers=False, charset="gb18030")
+    config = load_config(overrides=["mail.headers=false", "mail.default_charset=gb18030"])
+    errors = [
+        misranked("ccert-zh", answers(each, "ccert-zh"))
+        for each in (Model(config), River(text=bigrams))
+    ]
+    print_table(
+        ["(1 - AUC) %", "Siftline", "River, character bigrams"],
+        [["ccert-zh", *(f"{error:.4f}" for error in errors)]],
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (spam, feedback, topics, chinese)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()

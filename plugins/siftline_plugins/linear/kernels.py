@@ -18,13 +18,17 @@ from typing import NamedTuple
 import numpy as np
 
 from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel
+from siftline_plugins.linear.prefetch import prefetch
 from siftline_plugins.linear.rehearsal import Plan
 
 EMPHASIS = SQUARES = 0
 WEIGHTS, RATIOS = np.s_[:, 1::2], np.s_[:, 2::2]
+ONE = np.uint64(1)
+AHEAD = np.uint64(24)
 LARGEST_WEIGHT = 1e6
+NEGLIGIBLE_ERROR = 1e-4
 # Documents that every class is taken to have with a feature before any is seen.
-SMOOTHING = 0.5
+SMOOTHING = np.float32(0.5)
 # After a long run of one label, this halves the log-odds of verdicts for it.
 CAUTION = 0.25
 # A correction is repeated until its class has this probability.
@@ -65,7 +69,7 @@ def score_row(
     `scales` gets, for each group, the factor that brings it back to its length before emphasis.
     """
     ids, values, bounds = rows
-    mask = np.uint64(len(weights) - 1)
+    mask, last = np.uint64(len(weights) - 1), np.uint64(len(ids) - 1)
     logits[:] = 0
     scales[:] = 0
     for group in range(len(bounds)):
@@ -74,11 +78,12 @@ def score_row(
             column = np.uint64(2 * number)
             before = after = weighed = voted = 0.0
             for at in range(start, end):
+                prefetch(weights, ids[min(at + AHEAD, last)] & mask)
                 slot, value = ids[at] & mask, np.float64(values[at])
                 stressed = value + value * weights[slot, EMPHASIS]
                 before += value * value
                 after += stressed * stressed
-                weighed += stressed * weights[slot, column - np.uint64(1)]
+                weighed += stressed * weights[slot, column - ONE]
                 voted += stressed * weights[slot, column]
             if 0 < after < np.inf:  # also passes over values that are not numbers
                 scales[group] = np.sqrt(before / after)
@@ -122,55 +127,57 @@ def _descend(
 ) -> None:
     weights, tallies, _, steps = tables
     ids, values, bounds = rows
-    mask = np.uint64(len(weights) - 1)
-    squared_error = 0.0
+    mask, last = np.uint64(len(weights) - 1), np.uint64(len(ids) - 1)
+    mean_square = 0.0
     for error in errors:
-        squared_error += error * error / len(errors)
+        mean_square += error * error / len(errors)
+    if mean_square < NEGLIGIBLE_ERROR**2:
+        return
     for group in range(len(bounds)):
-        if scales[group] == 0:
-            continue
-        for at in range(np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])):
-            slot = ids[at] & mask
-            value = values[at] * (1.0 + weights[slot, EMPHASIS]) * scales[group]
-            rate = rule.rate * value / 2
-            if rule.adaptive:
-                squares = tallies[slot, SQUARES] + squared_error * value * value
-                tallies[slot, SQUARES] = min(squares, 1e30)
-                rate /= np.sqrt(squares + rule.damping)
-            for number in range(1, len(errors)):
-                moved = steps[slot, 2 * number - 1] + rate * (errors[number] - errors[0])
-                steps[slot, 2 * number - 1] = min(max(moved, -LARGEST_WEIGHT), LARGEST_WEIGHT)
+        start, end = np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])
+        for number in range(1, len(errors) if scales[group] else 0):
+            column, slope = np.uint64(2 * number - 1), rule.rate * (errors[number] - errors[0]) / 2
+            for at in range(start, end):
+                prefetch(tallies, ids[min(at + AHEAD, last)] & mask)
+                slot = ids[at] & mask
+                value = values[at] * (1.0 + weights[slot, EMPHASIS]) * scales[group]
+                if rule.adaptive:
+                    if number == 1:
+                        squares = tallies[slot, SQUARES] + mean_square * value * value
+                        tallies[slot, SQUARES] = min(squares, 1e30)
+                    value /= np.sqrt(tallies[slot, SQUARES] + np.float32(rule.damping))
+                moved = steps[slot, column] + slope * value
+                steps[slot, column] = min(max(moved, -LARGEST_WEIGHT), LARGEST_WEIGHT)
 
 
 @kernel
-def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, target: int, previous: int) -> None:
-    """Count a document under its class, and bring its features' ratios up to date."""
+def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, number: int, change: int) -> None:
+    """Count a document into a class or out of it, and bring its features' ratios up to date."""
     weights, tallies, documents, _ = tables
-    ids, _, bounds = rows
-    mask = np.uint64(len(weights) - 1)
-    documents[target] += 1
-    if previous >= 0:
-        documents[previous] = max(documents[previous] - 1, 0)
+    mask, counted = np.uint64(len(weights) - 1), np.uint64(1 + number)
+    documents[number] = max(documents[number] + change, 0)
     if rule.emphasis == 0 and rule.vote == 0:
         return
     # What one document counts for, as if the classes were equally large.
-    worth = (documents.sum() + len(documents)) / (len(documents) * (documents + 1))
-    for group in range(len(bounds)):
-        for feature in ids[bounds[group, row] : bounds[group, row + 1]]:
-            slot = feature & mask
-            tallies[slot, 1 + target] += 1
-            if previous >= 0:
-                tallies[slot, 1 + previous] = max(tallies[slot, 1 + previous] - 1, 0)
-        for feature in ids[bounds[group, row] : bounds[group, row + 1]]:
-            slot = feature & mask
-            base = tallies[slot, 1] * worth[0] + SMOOTHING
-            least = most = np.float32(0)
-            for number in range(1, len(documents)):
-                odds = (tallies[slot, 1 + number] * worth[number] + SMOOTHING) / base
-                ratio = np.log(np.float32(odds))
-                weights[slot, 2 * number] = ratio
-                least, most = min(least, ratio), max(most, ratio)
-            weights[slot, EMPHASIS] = rule.emphasis * (most - least)
+    even = (documents.sum() + len(documents)) / len(documents)
+    base_worth = np.float32(even / (documents[0] + 1))
+    for group in range(len(rows.bounds)):
+        ids = rows.ids[rows.bounds[group, row] : rows.bounds[group, row + 1]]
+        for feature in ids:
+            tallies[feature & mask, counted] = max(tallies[feature & mask, counted] + change, 0)
+        ratios = np.empty(len(ids), np.float32)
+        least, most = np.zeros_like(ratios), np.zeros_like(ratios)
+        for other in range(np.uint64(1), np.uint64(len(documents))):
+            worth = np.float32(even / (documents[other] + 1))
+            for at, feature in enumerate(ids):
+                base = tallies[feature & mask, 1] * base_worth + SMOOTHING
+                ratios[at] = (tallies[feature & mask, other + ONE] * worth + SMOOTHING) / base
+            for at in range(len(ids)):
+                ratios[at] = np.log(ratios[at])
+            for at, feature in enumerate(ids):
+                least[at], most[at] = min(least[at], ratios[at]), max(most[at], ratios[at])
+                weights[feature & mask, other + other] = ratios[at]
+                weights[feature & mask, EMPHASIS] = rule.emphasis * (most[at] - least[at])
 
 
 @kernel
@@ -203,16 +210,19 @@ def run(
         _softmax(logits, 1.0, factor, probabilities[row])
         if target < 0:
             continue
+        corrects = 0 <= previous[row] != target
         _errors(logits, 0.0, target, rule.hinge, errors)
         _descend(tables, rule, rows, row, scales, errors)
         if previous[row] != target:
-            _tally(tables, rule, rows, row, target, previous[row])
+            _tally(tables, rule, rows, row, target, 1)
+        if corrects:
+            _tally(tables, rule, rows, row, previous[row], -1)
         if plan.targets[row] >= 0:
             score_row(tables.weights, rehearsed, 2 * row, 0.0, logits, scales)
             logits[0, plan.targets[row]] -= plan.excess[row]  # the more one-sided, the harder
             _errors(logits, 0.0, plan.targets[row], rule.hinge, errors)
             _descend(tables, rule, rehearsed, 2 * row, scales, errors)
-        for _ in range(MOST_REPEATS if 0 <= previous[row] != target else 0):
+        for _ in range(MOST_REPEATS if corrects else 0):
             score_row(tables.weights, rows, row, rule.vote, logits, scales)
             _errors(logits, 1.0, target, rule.hinge, errors)
             if errors[target] <= 1 - CORRECTED:

@@ -1,19 +1,16 @@
 """What each verb does, and its reply."""
 
-from typing import TYPE_CHECKING
-
 from siftline.documents import Document
+from siftline.errors import ConfigError
+from siftline.serve.service import Service
 from siftline.serve.spamd.rating import REQUIRED, rate, report
 from siftline.serve.spamd.request import Code, RefusalError, Request
 from siftline.serve.spamd.tagging import tag, through_header
 
-if TYPE_CHECKING:
-    from siftline.serve.service import Service
-
 _OK = b"SPAMD/1.1 0 EX_OK\r\n"
 
 
-async def answer(service: "Service", request: Request, mail: bytes) -> bytes:
+async def answer(service: Service, request: Request, mail: bytes) -> bytes:
     """The whole reply. Raises RefusalError, and what the service raises."""
     verb = request.verb
     if verb == "PING":
@@ -23,7 +20,10 @@ async def answer(service: "Service", request: Request, mail: bytes) -> bytes:
     if verb == "TELL":
         return await _tell(service, request.headers, Document(raw=mail))
 
-    verdict = await service.classify(Document(raw=mail), explain=verb.startswith("REPORT"))
+    try:
+        verdict = await service.classify(Document(raw=mail), explain=verb.startswith("REPORT"))
+    except ConfigError:  # the pipeline cannot explain, which a report can do without
+        verdict = await service.classify(Document(raw=mail))
     rating = rate(verdict, service.replica.model.judge.threshold("spam"))
     spam = f"Spam: {rating.is_spam} ; {rating.score:.1f} / {REQUIRED}\r\n".encode()
     if verb == "CHECK":
@@ -48,7 +48,7 @@ async def answer(service: "Service", request: Request, mail: bytes) -> bytes:
     return b"SPAMD/1.0 0 EX_OK\r\n" + body
 
 
-async def _tell(service: "Service", headers: dict[str, str], document: Document) -> bytes:
+async def _tell(service: Service, headers: dict[str, str], document: Document) -> bytes:
     """Replies once the change is durable. There is no `remote` database to report to."""
     learn, forget = ("local" in headers.get(name, "").lower() for name in ("set", "remove"))
     by, done = headers.get("user", ""), b""

@@ -3,17 +3,16 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from siftline.config.spamd import SpamdOptions
 from siftline.errors import InputError, StateError
+from siftline.serve.service import Service
 from siftline.serve.spamd.access import is_allowed
 from siftline.serve.spamd.answers import answer
 from siftline.serve.spamd.request import Code, RefusalError, Request, inflate, parse_head
-
-if TYPE_CHECKING:
-    from siftline.serve.service import Service
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ log = logging.getLogger(__name__)
 class Shared:
     """What the connections of one server have in common."""
 
-    service: "Service"
+    service: Service
     options: SpamdOptions
     connections: set["Connection"] = field(default_factory=set)
     held: int = 0
@@ -160,6 +159,7 @@ class Connection(asyncio.BufferedProtocol):
         if self._open and self._client_may_send:
             # Closing on a client that still sends would reset it before it reads the reason.
             self._transport.write(refusal.line)
-            self._transport.write_eof()
+            with suppress(OSError):  # it has gone
+                self._transport.write_eof()
         else:
             self._send(refusal.line)

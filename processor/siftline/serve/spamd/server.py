@@ -6,20 +6,19 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING
 
 from siftline.config.spamd import SpamdOptions
+from siftline.serve.service import Service
 from siftline.serve.spamd.access import bound
 from siftline.serve.spamd.connection import Connection, Shared
 
-if TYPE_CHECKING:
-    from siftline.serve.service import Service
-
 CLOSE_SECONDS = 5
+# asyncio accepts this many at once, before any is refused; a process often has only 1,024 files.
+BACKLOG = 256
 
 
 @asynccontextmanager
-async def listen(service: "Service", address: str, options: SpamdOptions) -> AsyncIterator[str]:
+async def listen(service: Service, address: str, options: SpamdOptions) -> AsyncIterator[str]:
     """Answer on HOST:PORT or a Unix socket's path, and give the address that was bound.
 
     Raises ConfigError. On leaving, open connections get five seconds to finish.
@@ -27,7 +26,7 @@ async def listen(service: "Service", address: str, options: SpamdOptions) -> Asy
     loop, shared = asyncio.get_running_loop(), Shared(service, options)
     with bound(address, options) as sockets:
         servers = [
-            await loop.create_server(partial(Connection, shared), sock=each, backlog=1024)
+            await loop.create_server(partial(Connection, shared), sock=each, backlog=BACKLOG)
             for each in sockets
         ]
         sweeper = asyncio.create_task(_sweep(shared))

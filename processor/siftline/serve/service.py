@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from siftline.documents import Document, Verdict
 from siftline.errors import InputError, SiftlineError
@@ -12,18 +12,18 @@ from siftline.identity import identity
 from siftline.journal.base import UnavailableError
 from siftline.journal.records import Label, Retraction
 from siftline.ledger import Outcome
-from siftline.model import make_label
+from siftline.logs import describe
+from siftline.model import BATCH_ROWS, make_label
+from siftline.monitor import Monitor
 from siftline.replica import Replica
 from siftline.replica.background import in_background
 
-FOLLOW_SECONDS = 0.1
-HURRIED_SECONDS = 0.005
+FOLLOW_SECONDS, HURRIED_SECONDS = 0.1, 0.005
 LEARN_SECONDS = 5
-WRITERS = 8
-QUEUE_SECONDS = 10
+WRITERS, QUEUE_SECONDS = 8, 10
 
 Result = TypeVar("Result")
-Waiting = list[tuple[Document, asyncio.Future[Verdict]]]
+Answer = Verdict | SiftlineError
 
 log = logging.getLogger(__name__)
 
@@ -36,41 +36,76 @@ class Service:
 
     def __init__(self, replica: Replica) -> None:
         self.replica = replica
-        self._waiting: dict[bool, Waiting] = {False: [], True: []}
+        self.monitor = Monitor(replica.model.config.serve.http.show_documents)
+        self._waiting: dict[bool, list[tuple[Document, float, asyncio.Future[Verdict]]]] = {}
         self._writers = asyncio.Semaphore(WRITERS)
+        self._watched = replica.model
+
+    @property
+    def unready(self) -> str | None:
+        """Why no work should be sent here. A dead broker is no reason: the model is at hand."""
+        return None
+
+    async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a function where it may use the model."""
+        return function(*arguments)
 
     async def classify(self, document: Document, explain: bool = False) -> Verdict:
         """Scored together with all that arrive in the same turn of the loop; no timer runs.
 
         Raises InputError if a stage fails on this document, and StateError if the model is broken.
         """
-        loop, waiting = asyncio.get_running_loop(), self._waiting[explain]
-        if not waiting:
-            loop.call_soon(self._score_waiting, explain)
+        loop = asyncio.get_running_loop()
+        if explain not in self._waiting:
+            self._waiting[explain] = []
+            loop.call_soon(self._answer_waiting, explain)
         answer: asyncio.Future[Verdict] = loop.create_future()
-        waiting.append((document, answer))
+        self._waiting[explain].append((document, time.perf_counter(), answer))
         return await answer
+
+    async def classify_all(
+        self, documents: Sequence[Document], explain: bool = False, trial: bool = False
+    ) -> list[Answer]:
+        """A verdict or an error for each. A `trial` is neither counted, shown nor sampled."""
+        arrival = time.perf_counter()
+        answers: list[Answer] = []
+        for start in range(0, len(documents), BATCH_ROWS):
+            rows = documents[start : start + BATCH_ROWS]
+            answers += await self.call(self._score, rows, explain, trial)
+            if not trial:
+                self._note(rows, answers[start:], [arrival] * len(rows))
+            await asyncio.sleep(0)  # others get their turn
+        return answers
 
     async def teach(self, document: Document, label: str, by: str) -> Outcome:
         """Return once the label is durable and, unless that takes 5 s more, learned.
 
         Raises InputError if it is refused, and StateError if it may not be durable.
         """
-        labels = [make_label(document, label, by, time.time())]
+        return (await self.teach_all([make_label(document, label, by, time.time())]))[0]
+
+    async def teach_all(self, labels: list[Label], picked: bool = False) -> list[Outcome]:
+        """As `teach`. If one is refused, none is stored. For `picked`, see `Monitor.taught`."""
+        answers = await self.classify_all([label.document for label in labels], trial=True)
         outcomes = await self._write(lambda: self.replica.teach(labels))
-        await self._until(lambda: self._has_learned(labels))
-        return outcomes[0]
+        for label, outcome, before in zip(labels, outcomes, answers, strict=True):
+            if isinstance(before, Verdict):
+                self.monitor.taught(label.label, outcome, before, picked)
+        final = {label.identity: label for label in labels}.values()
+        await self._until(lambda: set(self.replica.model.ledger.review(final)) <= {"repeat"})
+        return outcomes
 
     async def forget(self, document: Document, by: str) -> bool:
-        """Erase the document's labels, whoever gave them; False if it had none. Waits as `teach`."""
-        wanted, before = Retraction(identities=frozenset([identity(document)])), self.replica.model
-        removal = await self._write(lambda: self.replica.retract(wanted))
+        """Erase a document's labels, whoever gave them; False if it had none. Waits as `teach`."""
+        replica, before = self.replica, self.replica.model
+        wanted = Retraction(identities=frozenset([identity(document)]))
+        if self.monitor.held:
+            self.monitor.held.drop(wanted.identities)
+        removal = await self._write(lambda: replica.retract(wanted))
         if removal:
-            log.info("%r had a document forgotten.", by)
+            log.info("A document was forgotten at the request of %r.", by[:100])
             end = removal.retraction.end
-            await self._until(
-                lambda: (now := self.replica.model) is not before and now.position > end
-            )
+            await self._until(lambda: replica.model is not before and replica.model.position > end)
         return bool(removal.labels)
 
     async def follow(self) -> None:
@@ -78,52 +113,75 @@ class Service:
         while True:
             before = self.replica.model.position
             self.replica.sync()
+            self.notice_rebuild()
             idle = self.replica.model.position == before
             await asyncio.sleep(FOLLOW_SECONDS if idle else HURRIED_SECONDS)
 
-    def _score_waiting(self, explain: bool) -> None:
-        waiting, self._waiting[explain] = self._waiting[explain], []
-        self._score(waiting, explain)
+    def notice_rebuild(self) -> None:
+        """Another process may have forgotten a document that is held here, so let go of all."""
+        if self._watched is not self.replica.model:
+            self._watched = self.replica.model
+            if self.monitor.held:
+                self.monitor.held.drop()
 
-    def _score(self, waiting: Waiting, explain: bool) -> None:
-        documents = [document for document, _ in waiting]
+    def _answer_waiting(self, explain: bool) -> None:
+        documents, arrivals, futures = zip(*self._waiting.pop(explain), strict=True)
+        answers = self._score(documents, explain)
+        for future, answer in zip(futures, answers, strict=True):
+            if future.done():  # its caller is gone
+                continue
+            if isinstance(answer, Verdict):
+                future.set_result(answer)
+            else:
+                future.set_exception(answer)
+        self._note(documents, answers, arrivals)
+
+    def _score(
+        self, documents: Sequence[Document], explain: bool, trial: bool = False
+    ) -> Sequence[Answer]:
         try:
             verdicts = self.replica.model.classify(documents, explain)
-            self.replica.observe(documents)
+            if not trial:
+                self.replica.observe(documents)
         except Exception as error:
-            if len(waiting) > 1:
-                for one in waiting:
-                    self._score([one], explain)
-            elif not waiting[0][1].done():
-                waiting[0][1].set_exception(_as_own(error))
-            return
-        for (_, answer), verdict in zip(waiting, verdicts, strict=True):
-            if not answer.done():
-                answer.set_result(verdict)
+            if len(documents) > 1:
+                return [self._score([one], explain, trial)[0] for one in documents]
+            if isinstance(error, SiftlineError):
+                return [error]
+            log.warning("A stage failed on a document: %s", describe(error))
+            return [InputError(f"a stage fails on this document: {type(error).__name__}")]
+        return verdicts
+
+    def _note(
+        self, documents: Sequence[Document], answers: Sequence[Answer], arrivals: Sequence[float]
+    ) -> None:
+        now = time.perf_counter()
+        scored = [
+            (document, answer, now - arrival)
+            for document, answer, arrival in zip(documents, answers, arrivals, strict=True)
+            if isinstance(answer, Verdict)
+        ]
+        self.monitor.failures += len(answers) - len(scored)
+        if scored:
+            self.monitor.scored(*zip(*scored, strict=True))
 
     async def _write(self, work: Callable[[], Result]) -> Result:
         try:
-            await asyncio.wait_for(self._writers.acquire(), QUEUE_SECONDS)
+            async with asyncio.timeout(QUEUE_SECONDS):
+                await self._writers.acquire()
         except TimeoutError:
             raise UnavailableError("the journal is not keeping up; try again later") from None
         try:
-            return await asyncio.wrap_future(in_background(work))
+            # Shielded, since the thread cannot be stopped and must find its future still open.
+            return await asyncio.shield(asyncio.wrap_future(in_background(work)))
         finally:
             self._writers.release()
 
-    def _has_learned(self, labels: Sequence[Label]) -> bool:
-        return all(outcome == "repeat" for outcome in self.replica.model.ledger.review(labels))
-
     async def _until(self, learned: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + LEARN_SECONDS
-        self.replica.sync()
-        while not learned() and time.monotonic() < deadline:
-            await asyncio.sleep(HURRIED_SECONDS)
+        def step() -> bool:
             self.replica.sync()
+            return learned()
 
-
-def _as_own(error: Exception) -> SiftlineError:
-    if isinstance(error, SiftlineError):
-        return error
-    log.warning("A stage failed on a document.", exc_info=error)
-    return InputError(f"a stage fails on this document: {type(error).__name__}")
+        deadline = time.monotonic() + LEARN_SECONDS
+        while not await self.call(step) and time.monotonic() < deadline:
+            await asyncio.sleep(HURRIED_SECONDS)

@@ -1,0 +1,73 @@
+"""Takes note of verdicts and labels."""
+
+import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from siftline.documents import Document, Status, Verdict
+from siftline.ledger import Outcome
+from siftline.monitor.accuracy import Accuracy, Drift
+from siftline.monitor.held import HeldDocuments
+from siftline.monitor.history import History
+
+LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300)
+
+Kind = tuple[str | None, Status, str | None]
+"""A verdict's label, status and language."""
+
+
+class Monitor:
+    """For one thread. It only counts; all that takes time is left until somebody looks."""
+
+    def __init__(self, show_documents: bool = True) -> None:
+        self.started = time.time()
+        self.held = HeldDocuments() if show_documents else None
+        self.history, self.accuracy, self.drift = History(), Accuracy(), Drift()
+        self.verdicts: Counter[Kind] = Counter()
+        """Like `history`, complete only after `flush`."""
+        self.labels: Counter[tuple[str, Outcome]] = Counter()
+        self.latencies, self.latency_sum = [0] * (len(LATENCY_BOUNDS) + 1), 0.0
+        self.failures = self.dead_letters = self.consumer_lag = self.waiting_labels = 0
+        self._fresh: dict[Kind, int] = {}
+        self._second = 0
+
+    def scored(
+        self, documents: Sequence[Document], verdicts: Sequence[Verdict], waits: Iterable[float]
+    ) -> None:
+        """`waits` are the seconds from each document's arrival to its verdict."""
+        now = time.time()
+        if int(now) != self._second:
+            self.flush()
+            self._second = int(now)
+        fresh, latencies = self._fresh, self.latencies
+        for verdict, wait in zip(verdicts, waits, strict=True):
+            kind = verdict.label, verdict.status, verdict.language
+            fresh[kind] = fresh.get(kind, 0) + 1
+            latencies[bisect_left(LATENCY_BOUNDS, wait)] += 1
+            self.latency_sum += wait
+        if self.held:
+            self.held.add(documents, verdicts, now)
+
+    def taught(self, label: str, outcome: Outcome, before: Verdict, picked: bool = False) -> None:
+        """A label that was `picked` for being hard says nothing about drift."""
+        self.labels[label, outcome] += 1
+        if outcome == "repeat" or not (chances := before.probabilities):
+            return
+        right = max(chances, key=chances.__getitem__) == label
+        self.accuracy.add(right)
+        if not picked:
+            self.drift.add(right)
+        self.flush()
+        for step in self.history.at(time.time()):
+            step.accuracy = self.accuracy.ratio
+
+    def flush(self) -> None:
+        fresh, self._fresh = self._fresh, {}
+        self.verdicts.update(fresh)
+        for step in self.history.at(self._second) if fresh else ():
+            for (label, _, _), count in fresh.items():
+                if label is None:
+                    step.undecided += count
+                else:
+                    step.sure[label] = step.sure.get(label, 0) + count

@@ -1,0 +1,96 @@
+"""Reads request bodies within their limits, and the records in them."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+import msgspec
+from aiohttp import HttpVersion11, web
+from aiohttp.http import HttpProcessingError
+
+from siftline.config.serve import HttpOptions
+from siftline.errors import InputError
+from siftline.records.format import Content
+from siftline.records.reader import BY, CONTENT_TYPE, ID, LABEL, Headers
+from siftline.serve.http.replies import Refusal
+
+MAX_RECORDS = 1000
+
+Read = Callable[[bytes, bytes | None, Headers], Content]
+
+_PARAMETERS = {"id": ID, "label": LABEL, "by": BY}
+_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(\[)")
+# Unlike a list, this stops the decoder at the first record too many.
+_Records = msgspec.defstruct(
+    "Records",
+    [(f"record_{at}", msgspec.Raw, None) for at in range(MAX_RECORDS + 1)],
+    array_like=True,
+)
+
+
+class Bodies:
+    """Counts the bytes that all open requests hold."""
+
+    def __init__(self, options: HttpOptions) -> None:
+        self._options = options
+        self._held = 0
+
+    async def read(self, request: web.BaseRequest) -> bytes:
+        """Raises Refusal. The body counts until `release`."""
+        options, stream, body = self._options, request.content, bytearray()
+        try:
+            self._check(request.content_length or 0)
+            if stream.is_eof():  # as a rule it came with the headers, and needs no timer
+                self._add(body, stream.read_nowait())
+            elif request.headers.get("Expect") and request.version == HttpVersion11:
+                await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            if not stream.at_eof():
+                async with asyncio.timeout(options.timeout_seconds):
+                    while chunk := await stream.readany():
+                        self._add(body, chunk)
+        except TimeoutError:
+            raise Refusal(408, f"the body took over {options.timeout_seconds:g} s") from None
+        except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
+            raise Refusal(400, "the body is cut short or wrongly encoded") from None
+        finally:
+            self._held -= len(body)
+        self._held += len(body)
+        return bytes(body)
+
+    def release(self, body: bytes) -> None:
+        self._held -= len(body)
+
+    def _add(self, body: bytearray, chunk: bytes) -> None:
+        self._check(len(body) + len(chunk))
+        if self._held + len(chunk) > self._options.max_buffered_bytes:
+            raise Refusal(503, "open requests hold too much (serve.http.max_buffered_bytes)")
+        body += chunk
+        self._held += len(chunk)
+
+    def _check(self, size: int) -> None:
+        if size > (limit := self._options.max_body_bytes):
+            raise Refusal(413, f"the body is over {limit:,} bytes (serve.http.max_body_bytes)")
+
+
+def records(request: web.BaseRequest, body: bytes, read: Read) -> Content | list[Content]:
+    """One record, or those of a JSON array. Raises InputError or Refusal."""
+    given = [(name, request.headers.get(name)) for name in (CONTENT_TYPE, ID, LABEL, BY)]
+    if request.query_string:
+        given += [(name, request.query.get(short)) for short, name in _PARAMETERS.items()]
+    headers: Headers = [(name, value.encode(errors="replace")) for name, value in given if value]
+    if not ((array := _ARRAY.match(body)) and request.content_type.endswith("json")):
+        return read(body, None, headers)
+    try:
+        slots = msgspec.json.decode(memoryview(body)[array.start(1) :], type=_Records)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"not a JSON array: {error}") from error
+    values = [value for value in msgspec.structs.astuple(slots) if value is not None]
+    if len(values) > MAX_RECORDS:
+        raise Refusal(413, f"a request holds at most {MAX_RECORDS:,} documents")
+    contents = []
+    for at, value in enumerate(values):
+        try:
+            contents.append(read(bytes(value), None, headers))
+        except InputError as error:
+            raise InputError(f"at index {at}: {error}") from error
+    return contents

@@ -1,6 +1,5 @@
 """Incremental inverse document frequency."""
 
-from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from siftline.plugin import (
     Batch,
     Doubles,
     FeatureIds,
+    Features,
     Indexes,
     LearningStage,
     Lesson,
@@ -102,7 +102,9 @@ class Idf(LearningStage[IdfOptions]):
         features = batch[FEATURES]
         sparse = features.ids, features.values, features.bounds, np.array(features.lengths)
         values = _weigh(self._counts, self._documents, self._logs, self._rule, *sparse, new)
-        batch[FEATURES] = replace(features, values=values)
+        batch[FEATURES] = Features(
+            features.ids, values, features.bounds, features.names, features.lengths
+        )
 
 
 @kernel

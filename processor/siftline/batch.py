@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from siftline.columns import Features, Scores, Spans, Texts, Words
 from siftline.documents import Document
@@ -46,14 +46,19 @@ class Batch:
         return column.name in self._columns
 
     def __getitem__(self, column: Column[Value]) -> Value:
-        return cast(Value, self._columns[column.name])
+        value: Value = self._columns[column.name]
+        return value
 
     def __setitem__(self, column: Column[Value], value: Value) -> None:
         self._columns[column.name] = value
 
+    def get(self, column: Column[Value], default: Value) -> Value:
+        value: Value = self._columns.get(column.name, default)
+        return value
+
     def languages(self) -> list[str | None]:
         """Each document's language; None throughout if no stage has detected it."""
-        return self[LANGUAGE] if LANGUAGE in self else [None] * len(self)
+        return self.get(LANGUAGE, [None] * len(self))
 
     def add_features(self, features: Features) -> None:
         """Put more groups beside those that earlier stages made."""

@@ -25,7 +25,7 @@ Doubles = NDArray[np.float64]
 
 def offsets_of(pieces: Sequence[Sequence[object]]) -> Indexes:
     """Where each of `pieces` starts once they are joined, and where the last one ends."""
-    return np.fromiter(accumulate(map(len, pieces), initial=0), np.int64, len(pieces) + 1)
+    return np.array([0, *accumulate(map(len, pieces))], np.int64)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from siftline.plugin import (
-    FEATURES,
+    NO_CLASS,
     SCORES,
     Arrays,
     Batch,
@@ -20,7 +20,7 @@ from siftline.plugin import (
     kernel,
 )
 from siftline_plugins.linear.kernels import Rows
-from siftline_plugins.linear.rowwise import RowwiseLearner
+from siftline_plugins.linear.rowwise import RowwiseLearner, rows_of
 from siftline_plugins.linear.table import busier_half, rows_for, widen
 
 LARGEST_VALUE = 1e12
@@ -50,9 +50,12 @@ class NaiveBayes(RowwiseLearner[BayesOptions]):
         features = np.zeros((2**options.bits, 2), np.float32)
         self._sums = Sums(features, np.zeros(2), np.zeros(2), np.zeros(1, np.int64))
 
+    def transform(self, batch: Batch) -> None:
+        unlabelled = np.full(len(batch), NO_CLASS)
+        self.learn(batch, Lesson(unlabelled, unlabelled))
+
     def learn(self, batch: Batch, lesson: Lesson) -> None:
-        features, alpha = batch[FEATURES], self.options.alpha
-        rows = Rows(features.ids, features.values, features.bounds)
+        rows, alpha = rows_of(batch), self.options.alpha
 
         def run(first: int, targets: Indexes, into: Doubles) -> None:
             _run(self._sums, alpha, rows, first, targets, lesson.previous, into)

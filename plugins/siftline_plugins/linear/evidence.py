@@ -2,33 +2,31 @@
 
 import numpy as np
 
-from siftline.plugin import Doubles
-from siftline_plugins.linear.kernels import (
-    EMPHASIS,
-    RATIOS,
-    WEIGHTS,
-    Rows,
-    Rule,
-    Tables,
-    score_row,
-    temper,
-)
-from siftline_plugins.linear.rehearsal import Plan
+from siftline.plugin import Doubles, Values
+from siftline_plugins.linear.kernels import EMPHASIS, RATIOS, WEIGHTS, Rows, score_row, temper
 
 
 def evidence(
-    tables: Tables, rule: Rule, rows: Rows, plan: Plan, row: int, label: int, over: int
+    weights: Values,
+    rows: Rows,
+    vote: float,
+    dominant: int,
+    excess: float,
+    row: int,
+    label: int,
+    over: int,
 ) -> tuple[float, Doubles]:
     """The log-odds of class `label` over class `over`, and each feature's share of them."""
-    logits, scales = np.empty((2, len(tables.documents))), np.empty(len(rows.bounds))
-    score_row(tables.weights, rows, row, rule.vote, logits, scales)
-    factor = temper(logits, plan.dominant[row], plan.excess[row])
-    contrast = np.zeros(len(tables.documents))
+    classes = weights.shape[1] // 2 + 1
+    logits, scales = np.empty((2, classes)), np.empty(len(rows.bounds))
+    score_row(weights, rows, row, vote, logits, scales)
+    factor = temper(logits, dominant, excess)
+    contrast = np.zeros(classes)
     contrast[label], contrast[over] = factor, -factor
     shares = []
     for (start, end), scale in zip(rows.bounds[:, row : row + 2], scales, strict=True):
-        found = tables.weights[rows.ids[start:end] % len(tables.weights)].astype(np.float64)
-        stressed = rows.values[start:end] * (1 + found[:, EMPHASIS])
-        vote = rule.vote / np.sqrt(max(end - start, 1))
-        shares.append(scale * stressed * ((found[WEIGHTS] + found[RATIOS] * vote) @ contrast[1:]))
+        found = weights[rows.ids[start:end] % len(weights)].astype(np.float64)
+        stressed = rows.values[start:end] * (1 + found[:, EMPHASIS]) * scale
+        by_class = found[WEIGHTS] + found[RATIOS] * vote / np.sqrt(max(end - start, 1))
+        shares.append(stressed * (by_class @ contrast[1:]))
     return float(logits.sum(axis=0) @ contrast), np.concatenate(shares)

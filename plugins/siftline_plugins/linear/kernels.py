@@ -190,6 +190,18 @@ def temper(logits: Doubles, dominant: int, excess: float) -> float:
 
 
 @kernel
+def score(weights: Values, rows: Rows, vote: float, dominant: int, excess: float) -> Doubles:
+    """The probabilities of every row."""
+    classes = weights.shape[1] // 2 + 1
+    probabilities = np.empty((rows.bounds.shape[1] - 1, classes))
+    logits, scales = np.empty((2, classes)), np.empty(len(rows.bounds))
+    for row in range(len(probabilities)):
+        score_row(weights, rows, row, vote, logits, scales)
+        _softmax(logits, 1.0, temper(logits, dominant, excess), probabilities[row])
+    return probabilities
+
+
+@kernel
 def run(
     tables: Tables,
     rule: Rule,

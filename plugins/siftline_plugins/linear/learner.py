@@ -6,7 +6,6 @@ from typing import Annotated, Literal, TypeVar
 import numpy as np
 
 from siftline.plugin import (
-    FEATURES,
     SCORES,
     Arrays,
     Batch,
@@ -19,8 +18,8 @@ from siftline.plugin import (
 )
 from siftline_plugins.linear import kernels, rehearsal
 from siftline_plugins.linear.evidence import evidence
-from siftline_plugins.linear.kernels import RATIOS, SQUARES, WEIGHTS, Rows, Rule, Tables
-from siftline_plugins.linear.rowwise import RowwiseLearner
+from siftline_plugins.linear.kernels import RATIOS, SQUARES, WEIGHTS, Rule, Tables
+from siftline_plugins.linear.rowwise import RowwiseLearner, rows_of
 from siftline_plugins.linear.table import busier_half, rows_for, widen
 
 # L2 touches every weight, so it is applied for this many labels at once.
@@ -69,9 +68,13 @@ class DescentLearner(RowwiseLearner[SomeOptions]):
         # L2 falls on the end of a mini-batch.
         self._l2_period = -(-L2_PERIOD // options.batch_size) * options.batch_size
 
+    def transform(self, batch: Batch) -> None:
+        tilt = rehearsal.one_sidedness(self._memory.shares)
+        given = (self._tables.weights, rows_of(batch), self._rule.vote, *tilt)
+        batch[SCORES] = Scores(kernels.score(*given), partial(evidence, *given))
+
     def learn(self, batch: Batch, lesson: Lesson) -> None:
-        features, targets = batch[FEATURES], lesson.targets
-        rows = Rows(features.ids, features.values, features.bounds)
+        rows, targets = rows_of(batch), lesson.targets
         if more := self._classes_after(targets) - self._classes:
             self._memory = self._memory._replace(shares=np.pad(self._memory.shares, (0, more)))
         plan = rehearsal.plan(self._memory, *rows, targets)
@@ -79,9 +82,7 @@ class DescentLearner(RowwiseLearner[SomeOptions]):
         def run(first: int, targets: Indexes, into: Doubles) -> None:
             kernels.run(self._tables, self._rule, rows, plan, first, targets, lesson.previous, into)
 
-        probabilities = self._drive(run, targets)
-        explain = partial(evidence, self._tables, self._rule, rows, plan)
-        batch[SCORES] = Scores(probabilities, explain)
+        batch[SCORES] = Scores(self._drive(run, targets))
 
     def state(self) -> Arrays:
         arrays: Arrays = self._tables._asdict() | self._memory._asdict() | {"labels": self._labels}

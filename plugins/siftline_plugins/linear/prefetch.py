@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils as untyped_cgutils
 from numba.extending import intrinsic
+
+cgutils: Any = untyped_cgutils
 
 
 def _prefetch(_typing: Any, table: Any, row: Any) -> Any:

@@ -62,7 +62,8 @@ def empty_memory(places: int) -> Memory:
 
 
 @kernel
-def _one_sidedness(shares: Doubles) -> tuple[int, float]:
+def one_sidedness(shares: Doubles) -> tuple[int, float]:
+    """The class with most of the recent labels, and its excess as in `Plan`."""
     dominant = int(shares.argmax())
     # Until the window has filled, the labels that it lacks count as evenly shared.
     lacking = (1 - shares.sum()) / 2
@@ -132,7 +133,7 @@ def plan(
         np.zeros(rows),
     )
     used = 0
-    dominant, excess = _one_sidedness(memory.shares)
+    dominant, excess = one_sidedness(memory.shares)
     for row, target in enumerate(targets):
         chosen.dominant[row], chosen.excess[row] = dominant, excess
         if target < 0 or len(memory.classes) == 0:
@@ -140,7 +141,7 @@ def plan(
         _store(memory, ids, values, bounds, row, target)
         for number in range(len(memory.shares)):
             memory.shares[number] += ((number == target) - memory.shares[number]) / RECENT_LABELS
-        dominant, excess = _one_sidedness(memory.shares)
+        dominant, excess = one_sidedness(memory.shares)
         place = _next_of_another_class(memory, target) if excess and target == dominant else FREE
         if place == FREE:
             continue

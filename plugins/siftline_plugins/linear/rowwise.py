@@ -14,13 +14,18 @@ from siftline.plugin import (
     Doubles,
     Indexes,
     LearningStage,
-    Lesson,
     Options,
 )
+from siftline_plugins.linear.kernels import Rows
 
 SomeOptions = TypeVar("SomeOptions", bound=Options)
 Run = Callable[[int, Indexes, Doubles], None]
 """Scores and learns the rows from a first one on, one for each target, into probabilities."""
+
+
+def rows_of(batch: Batch) -> Rows:
+    features = batch[FEATURES]
+    return Rows(features.ids, features.values, features.bounds)
 
 
 class RowwiseLearner(LearningStage[SomeOptions]):
@@ -28,10 +33,6 @@ class RowwiseLearner(LearningStage[SomeOptions]):
 
     requires = (FEATURES,)
     provides = (SCORES,)
-
-    def transform(self, batch: Batch) -> None:
-        unlabelled = np.full(len(batch), NO_CLASS)
-        self.learn(batch, Lesson(unlabelled, unlabelled))
 
     @property
     @abstractmethod

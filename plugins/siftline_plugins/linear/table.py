@@ -1,11 +1,8 @@
 """Tables with a row for each hashed feature, which widen as classes appear."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from siftline.plugin import Values
+from siftline.plugin import Indexes, Values
 
 # Past this many classes a table has fewer rows, so that its size stays bounded.
 CLASSES_AT_FULL_SIZE = 6
@@ -23,7 +20,8 @@ def widen(table: Values, columns: int) -> Values:
     return wider
 
 
-def busier_half(counts: Values) -> NDArray[Any]:
+def busier_half(counts: Values) -> Indexes:
     """The rows to keep when a table is halved: of two that now share a slot, the one more seen."""
     seen = counts.sum(axis=1, dtype=np.float64).reshape(2, -1)
-    return np.arange(seen.shape[1]) + seen.shape[1] * seen.argmax(axis=0)
+    rows: Indexes = np.arange(seen.shape[1]) + seen.shape[1] * seen.argmax(axis=0)
+    return rows

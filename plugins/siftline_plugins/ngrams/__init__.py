@@ -78,10 +78,9 @@ class Ngrams(Stage[NgramOptions]):
         groups = list(self._groups(batch))
         ids = np.empty(sum(len(group.ids) for group in groups), np.uint32)
         bounds = np.zeros((max(len(groups), 1), len(batch) + 1), np.int64)
-        end = 0
         for number, group in enumerate(groups):
-            bounds[number] = distinct(group.ids, group.offsets, ids, end, self._scatter)
-            end = bounds[number, -1]
+            distinct(group.ids, group.offsets, ids, bounds, number, self._scatter)
+        end = bounds[-1, -1]
         lengths = [group.length for group in groups]
         features = Features(ids[:end], np.ones(end, np.float32), bounds, None, lengths)
         if self.options.tf != "binary":
@@ -97,7 +96,7 @@ class Ngrams(Stage[NgramOptions]):
 
     def _groups(self, batch: Batch) -> Iterator[Group]:
         options = self.options
-        fields = batch[FIELDS] if FIELDS in batch else {}
+        fields = batch.get(FIELDS, {})
         if any(options.words):
             yield term_group(batch[TERMS], batch[TOKENS], options.words)
         if any(options.characters):

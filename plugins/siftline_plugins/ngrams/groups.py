@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 import regex
 
 from siftline.plugin import FeatureIds, Indexes, Texts, Words, offsets_of
-from siftline_plugins.ngrams.hashing import byte_grams, field_words, unit_grams
+from siftline_plugins.ngrams.hashing import byte_grams, field_grams, unit_grams
 
 Sizes = tuple[int, int]
 
@@ -35,8 +36,8 @@ def term_group(terms: Words, tokens: Words, sizes: Sizes) -> Group:
         written = [token.lower() for token in tokens.strings()]
         return _runs([written[token] for token in terms.token.tolist()], sizes, " ")
 
-    ids = unit_grams(terms.hashes, terms.sentence, _salt("terms"), *sizes)
-    return Group(ids.ravel(), terms.offsets * ids.shape[1], names)
+    grams = unit_grams(terms.hashes, terms.sentence, terms.offsets, _salt("terms"), *sizes)
+    return Group(*grams, names)
 
 
 def field_group(name: str, field: Texts) -> Group:
@@ -47,13 +48,8 @@ def field_group(name: str, field: Texts) -> Group:
         readable = [word.lower().decode(errors="replace") for word in words]
         return [f"{name}: {run}" for run in _runs(readable, (1, 2), " ")]
 
-    hashes, lines, offsets = field_words(field.data, field.offsets)
-    return Group(
-        unit_grams(hashes, lines, _salt(name), 1, 2).ravel(),
-        offsets * 2,
-        names,
-        FIELD_LENGTHS.get(name, 1.0),
-    )
+    grams = field_grams(field.data, field.offsets, _salt(name))
+    return Group(*grams, names, FIELD_LENGTHS.get(name, 1.0))
 
 
 def byte_group(name: str, text: Texts, size: int, limit: int) -> Group:
@@ -74,12 +70,8 @@ def character_group(text: Texts, sizes: Sizes) -> Group:
     joined, offsets = "".join(strings), offsets_of(strings)
     points = np.frombuffer(joined.encode("utf-32-le"), "<u4").astype(np.uint64)
     rows = np.repeat(np.arange(len(strings)), np.diff(offsets))
-    ids = unit_grams(points, rows, _salt("characters"), *sizes)
-    return Group(
-        ids.ravel(),
-        offsets * ids.shape[1],
-        lambda: [f"characters: {run}" for run in _runs(list(joined), sizes, "")],
-    )
+    grams = unit_grams(points, rows, offsets, _salt("characters"), *sizes)
+    return Group(*grams, lambda: [f"characters: {run}" for run in _runs(list(joined), sizes, "")])
 
 
 def _runs(units: list[str], sizes: Sizes, between: str) -> list[str]:
@@ -100,5 +92,6 @@ def _word_at_each_byte(piece: bytes) -> list[str]:
     return names
 
 
+@cache
 def _salt(group: str) -> np.uint64:
     return np.uint64(zlib.crc32(group.encode()) << 32)

@@ -27,24 +27,25 @@ def _feature_id(state: np.uint64) -> np.uint32:
 
 @kernel
 def unit_grams(
-    hashes: Hashes, sentence: Indexes, salt: np.uint64, low: int, high: int
-) -> FeatureIds:
-    """Runs of `low` to `high` words or characters that lie in one sentence, a row for each start.
+    hashes: Hashes, sentence: Indexes, offsets: Indexes, salt: np.uint64, low: int, high: int
+) -> tuple[FeatureIds, Indexes]:
+    """For each word or character, the runs of `low` to `high` from it that lie in one sentence.
 
     Documents must not share a sentence number.
     """
-    ids = np.zeros((len(hashes), high - low + 1), np.uint32)
+    sizes = high - low + 1
+    ids = np.zeros(len(hashes) * sizes, np.uint32)
     states = np.full(len(hashes), salt)
     for size in range(1, high + 1):
         last_hashes, last_sentence = hashes[size - 1 :], sentence[size - 1 :]
         for first in range(len(last_hashes)):
             states[first] = ((states[first] ^ states[first] >> HALF) + last_hashes[first]) * ODD
         if size >= low:
-            column = ids[:, size - low]
+            of_size = ids[size - low :: sizes]
             for first in range(len(last_hashes)):
                 whole = np.uint32(sentence[first] == last_sentence[first])
-                column[first] = _feature_id(states[first]) * whole
-    return ids
+                of_size[first] = _feature_id(states[first]) * whole
+    return ids, offsets * sizes
 
 
 @kernel
@@ -73,8 +74,8 @@ def byte_grams(
 
 
 @kernel
-def field_words(data: Bytes, offsets: Indexes) -> tuple[Hashes, Indexes, Indexes]:
-    """The hash and line of each run of WORD_BYTES, and the offsets of the documents."""
+def field_grams(data: Bytes, offsets: Indexes, salt: np.uint64) -> tuple[FeatureIds, Indexes]:
+    """Words, which here are runs of WORD_BYTES, and pairs of them within a line."""
     most = len(data) // 2 + len(offsets)
     hashes, lines = np.empty(most, np.uint64), np.empty(most, np.int64)
     bounds = np.zeros_like(offsets)
@@ -93,14 +94,19 @@ def field_words(data: Bytes, offsets: Indexes) -> tuple[Hashes, Indexes, Indexes
         count += inside
         bounds[row + 1] = count
         line += 1
-    return hashes[:count], lines[:count], bounds
+    return unit_grams(hashes[:count], lines[:count], bounds, salt, 1, 2)
 
 
 @kernel
 def distinct(
-    ids: FeatureIds, offsets: Indexes, kept: FeatureIds, start: int, scatter: np.uint64
-) -> Indexes:
-    """Write each document's ids, without repeats, into `kept` from `start`; return their bounds.
+    ids: FeatureIds,
+    offsets: Indexes,
+    kept: FeatureIds,
+    bounds: Indexes,
+    group: int,
+    scatter: np.uint64,
+) -> None:
+    """Write each document's ids, without repeats, into `kept` after the earlier groups.
 
     `scatter` is any odd number. It does not change the result, and while it is secret nobody can
     craft a text that makes the search slow.
@@ -109,8 +115,8 @@ def distinct(
     for row in range(len(offsets) - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
     seen = np.empty(16 * longest + 16, np.uint32)
-    bounds = np.full_like(offsets, start)
-    count = np.uint64(start)
+    count = np.uint64(bounds[group - 1, -1] if group else 0)
+    bounds[group, 0] = count
     for row in range(len(offsets) - 1):
         bits = 4
         while 1 << bits < 8 * (offsets[row + 1] - offsets[row]):
@@ -124,8 +130,7 @@ def distinct(
             kept[count] = feature
             count += np.uint64(seen[place] != feature)
             seen[place] = feature
-        bounds[row + 1] = count
-    return bounds
+        bounds[group, row + 1] = count
 
 
 @kernel

@@ -5,10 +5,15 @@ Journals keep identities for good, so a change here makes labelled mail look new
 
 import hashlib
 import re
+from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header
 
+import numpy as np
+
+from siftline.columns import Bytes
 from siftline.documents import Document
+from siftline.jit import kernel
 
 _VERDICT = r"""
     (?:(?:possibl[ey]|probabl[ey]|suspected|likely|potential|maybe|marked\ as)[ _-])?
@@ -24,71 +29,95 @@ _FILTER_TAGS = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TAG_HINT = re.compile("spam|junk|bulk|phish|virus|infected|suspicious|unsure|external")
 
-_HEADER_END = re.compile(rb"\n\r?\n")
-# The fields that only the sender writes, and stray lines, which may be all the text there is.
-_AUTHORED = re.compile(
-    rb"""\n(?:
-        (from|to|cc|date|subject|message-id|reply-to|in-reply-to|content-type|x-mailer|list-id)
-        [ \t]*: | (?![!-9;-~]++[ \t]*+:|[ \t]|>?From[ ])
-    )(.*+(?:\n[ \t].*+)*+)""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _MBOX_QUOTE = re.compile(rb"^>+(?=From )", re.MULTILINE)
-_MAX_FIELDS_BYTES = 2**20
 _MAX_SUBJECT_BYTES = 4096
+
+# The fields that only the sender writes, one a row.
+_NAMES = b"subject from to cc date message-id reply-to in-reply-to content-type x-mailer list-id"
+_AUTHORED = np.array([list(name.ljust(16, b":")) for name in _NAMES.split()], np.uint8)
 
 
 def strip_filter_tags(subject: str) -> str:
     """The subject without the marks that spam filters put into it."""
-    if _TAG_HINT.search(subject.lower()):
-        subject = _FILTER_TAGS.sub("", _FILTER_TAGS.sub("", subject))
-    return subject.strip()
+    subject, found = _FILTER_TAGS.subn("", subject)
+    return (_FILTER_TAGS.sub("", subject) if found else subject).strip()
 
 
 def identity(document: Document) -> bytes:
     """16 bytes that are equal for a mail as it was scanned and as it comes back from a folder."""
     if document.raw is None:
+        content, start = (document.text or "").encode(errors="surrogatepass"), 0
         digest = hashlib.sha256(b"text\n")
-        body = (document.text or "").encode(errors="surrogatepass")
     else:
-        raw = b"\n" + document.raw
-        gap = _HEADER_END.search(raw, 0, _MAX_FIELDS_BYTES)
-        end, start = gap.span() if gap else (_MAX_FIELDS_BYTES,) * 2
-        fields, body = _authored_fields(raw, end), raw[start:]
-        digest = hashlib.sha256(b"mail\n%s\n\n" % fields)
-        if not fields and not body:
-            body = raw
-    if b"\r" in body:
+        content = document.raw
+        fields, subject_start, subject_end, start = _authored_fields(content, _AUTHORED)
+        digest = hashlib.sha256(b"mail\n%s\n" % _subject(content[subject_start:subject_end]))
+        digest.update(fields.data)
+    body = content[start:].rstrip()
+    if 13 in body:
         body = body.replace(b"\r\n", b"\n")
-    if b">From " in body:
+    if _may_quote_from(body):
         body = _MBOX_QUOTE.sub(b"", body)
-    digest.update(body.rstrip())
+    digest.update(body)
     return digest.digest()[:16]
 
 
-def _authored_fields(raw: bytes, end: int) -> bytes:
-    """Without regard to their order, folding and the case of their names."""
-    lines = []
-    for name, value in _AUTHORED.findall(raw, 0, end):
-        name = name.lower()
-        if name == b"subject":
-            value = _subject(value)
-        if value := value.translate(None, b" \t\r\n"):
-            lines.append(name + b":" + value)
-    return b"\n".join(sorted(lines))
+@kernel
+def _may_quote_from(body: bytes) -> bool:
+    found, one = False, np.uint64(1)
+    for at in range(one, np.uint64(max(len(body) - 1, 1))):  # no branch, so it is vectorized
+        found |= (body[at - one] == 62) & (body[at] == 70) & (body[at + one] == 114)
+    return found
+
+
+@kernel
+def _authored_fields(raw: bytes, names: Bytes) -> tuple[Bytes, int, int, int]:
+    """The sender's fields without blanks and in a fixed order, the subject's span, and the body.
+
+    The body begins at a blank line, or at lines that are no fields unless the sender's follow.
+    """
+    spans = np.zeros((len(names), 2), np.int64)
+    at, end, stray = 0, len(raw), -1
+    while at < end and raw[at] != 10 and not (raw[at] == 13 and raw[min(at + 1, end - 1)] == 10):
+        line = at
+        while at < end and 32 < raw[at] < 127 and raw[at] != 58:
+            at += 1
+        colon = at
+        while at < end and (raw[np.uint64(at)] != 10 or raw[min(at + 1, end - 1)] in (9, 32)):
+            at += 1
+        at = min(at + 1, end)
+        if colon == end or raw[colon] != 58:
+            stray = line if stray < 0 else stray
+        elif colon - line < names.shape[1]:
+            for field in range(len(names)):
+                same = 0
+                while line + same <= colon and raw[line + same] | 32 == names[field, same]:
+                    same += 1
+                if line + same > colon and not spans[field, 1]:
+                    spans[field, 0], spans[field, 1], stray = colon + 1, at, -1
+    size = length = 0
+    for field in range(len(names)):
+        length += spans[field, 1] - spans[field, 0] + 1
+    out = np.empty(length, np.uint8)
+    for field in range(1, len(names)):
+        for place in range(np.uint64(spans[field, 0]), np.uint64(spans[field, 1])):
+            out[np.uint64(size)] = raw[place]
+            size += raw[place] > 32
+        out[size] = 10
+        size += 1
+    if stray >= 0 or (length == len(names) and end - at <= 2):
+        at = max(stray, 0)  # with none of these fields and no body, the header is all there is
+    return out[:size], spans[0, 0], spans[0, 1], at
 
 
 def _subject(value: bytes) -> bytes:
     """A filter that tags a subject may also encode it anew."""
     subject = " ".join(value[:_MAX_SUBJECT_BYTES].decode(errors="surrogateescape").split())
     if "=?" in subject and subject.isascii():
-        try:
+        with suppress(HeaderParseError, LookupError, ValueError):  # it counts as written then
             subject = "".join(
                 word if isinstance(word, str) else word.decode(charset or "ascii")
                 for word, charset in decode_header(subject)
             )
-        except (HeaderParseError, LookupError, ValueError):
-            pass  # it counts as it was written
-    return strip_filter_tags(subject).encode(errors="surrogatepass")
+    return "".join(strip_filter_tags(subject).split()).encode(errors="surrogatepass")

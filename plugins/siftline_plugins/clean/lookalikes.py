@@ -27,7 +27,8 @@ def unmask(text: str) -> str:
 
     In a text that is itself Cyrillic or Greek, a word must be at least half Latin for that.
     """
-    is_foreign = 10 * len(_FOREIGN.findall(text)) > len(text)
+    start = text[:1000]
+    is_foreign = 10 * len(_FOREIGN.findall(start)) > len(start)
 
     def to_latin(match: regex.Match[str]) -> str:
         word = match[0]

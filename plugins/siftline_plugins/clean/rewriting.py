@@ -80,7 +80,6 @@ def rewrite(
                     for place in range(first, after):
                         out[np.uint64(size)] = replacements[place]
                         size += 1
-                    flags |= MAY_COMPOSE if after - first > 1 else 0
                     flags |= HID_STYLED if styled > 1 else 0
                 elif kind != COMBINING or marks < MAX_MARKS:
                     for place in range(at - length, at):

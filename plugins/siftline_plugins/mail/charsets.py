@@ -22,7 +22,9 @@ _CODECS = {
 _NOT_ASCII = ("utf-7", "utf-16", "utf-32", "iso2022", "hz")
 _PYTHON_CHARSETS = {name for name in aliases.values() if not name.endswith(("_codec", "_13"))}
 
-_WORD = re.compile(rb"=\?([\w.:*-]{1,40})\?([bq])\?([^?\n]*)\?=", re.IGNORECASE)
+_WORD = re.compile(
+    rb"=\?([\w.:*-]{1,40})\?([bq])\?([^?\n]*+(?:\?(?!=)[^?\n]*+){0,3}+)\?=", re.IGNORECASE
+)
 _WORDS = re.compile(rb"%s(?:[ \t]*%s)*" % (_WORD.pattern, _WORD.pattern), re.IGNORECASE)
 
 

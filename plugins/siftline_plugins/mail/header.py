@@ -170,9 +170,12 @@ def scan_header(
         is_field = line < name_end and at < end and raw[at] == 58
         value = (at + 1, _field_end(raw, at, end))
         at = value[1]
+        is_boundary = line + 1 < end and raw[line] == 45 and raw[line + 1] == 45
+        if stray < 0 and (is_boundary or not is_field):
+            stray, size_at_stray = line, size
+        if is_boundary and content_type[1]:
+            break
         if not is_field:
-            if stray < 0:
-                stray, size_at_stray = line, size
             continue
         if kind != UNKNOWN or (raw[line] | 32 == 120 and raw[line + 1] == 45):
             stray = -1

@@ -43,7 +43,7 @@ def describe(value: bytes) -> Described:
                 labels[name] = label[:40].decode("latin-1")
             piece = unquote_to_bytes(piece)
         sections.setdefault(name, {}).setdefault(int(number[1:] or 0), piece)
-    found = {name: b"".join(map(parts.get, sorted(parts))) for name, parts in sections.items()}  # type: ignore[arg-type]
+    found = {name: b"".join(parts[n] for n in sorted(parts)) for name, parts in sections.items()}
     for name, declared in labels.items():
         if charset := find_charset(declared):
             found[name] = to_utf8(found[name], charset)

@@ -55,6 +55,8 @@ class Structure:
         )
         self.subject = _unfolded(raw, subject)
         self.parts = self._content(raw, body, len(raw), fields, PLAIN, 0)
+        if self._left <= 0:
+            self.notes.append(b"fault too-many-parts")
 
     def _entity(
         self, raw: bytes, start: int, end: int, default: bytes, depth: int, is_message: bool = False
@@ -75,13 +77,13 @@ class Structure:
         is_multipart = kind.startswith(b"multipart/")
         if is_multipart or kind in (MESSAGE, b"message/global", b"message/news"):
             if depth >= self._options.max_mime_depth or self._left <= 0:
-                self.notes.append(b"fault too-many-parts")
+                self.notes.append(b"fault too-deep")
             elif not is_multipart:
                 return self._message(raw, start, end, encoding, depth + 1)
             elif spans := split_parts(raw, start, end, described.boundary, self._left):
                 self._left -= len(spans)
                 inner = MESSAGE if kind == b"multipart/digest" else PLAIN
-                children = [self._entity(raw, *span, inner, depth + 1) for span in spans]  # type: ignore[call-arg]
+                children = [self._entity(raw, at, to, inner, depth + 1) for at, to in spans]
                 if kind == b"multipart/alternative":
                     return _shown_alternative(children)
                 return [part for child in children for part in child]

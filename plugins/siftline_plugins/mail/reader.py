@@ -9,12 +9,13 @@ from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
 from siftline_plugins.mail.parts import HTML, Part, Structure, Subject
 from siftline_plugins.mail.signals import file_line, is_decoy, link_lines
-from siftline_plugins.mail.transfer import decode_body
+from siftline_plugins.mail.transfer import CR, decode_body
 
 FIELD_NAMES = ("header", "markup", "signals", "undecoded")
 UNDECODED_BYTES = 1500
 MAX_SIGNALS = 200
 _RIVAL_BYTES = 2048
+_LINKS_BYTES = 2**15
 
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?([\w.:-]{1,40})", re.I)
 
@@ -32,7 +33,7 @@ class Reader:
         mail = Structure(raw, options)
         self._budget, self._charset = options.max_body_bytes, self._default
         self._markup = self._undecoded = self._links = b""
-        self._signals = mail.notes if options.headers else []
+        self._signals: list[bytes] = []
 
         body = self._body(mail.parts, False) or self._body(mail.parts, True)
         subject = self._subject(mail.subject)
@@ -42,7 +43,7 @@ class Reader:
         if options.headers:
             header = decode_words(mail.header.tobytes(), self._default, raw=True)
             header += b"Subject: %s\n" % subject
-        signals = self._signals
+        signals = self._signals + (mail.notes if options.headers else [])
         signals += [file_line(kind, name, self._default) for kind, name in mail.files[:MAX_SIGNALS]]
         signals += link_lines(self._links + text)
         lines = b"\n".join([*dict.fromkeys(signals)][:MAX_SIGNALS])
@@ -81,7 +82,7 @@ class Reader:
 
         page = render(text, self._options, self._options.max_markup_bytes - len(self._markup))
         self._markup += page.markup
-        self._links += page.links
+        self._links = (self._links + page.links)[:_LINKS_BYTES]
         self._signals += page.signals
         if part.rival is not None:
             if not page.text and not page.links:
@@ -103,4 +104,4 @@ class Reader:
             charset = find_charset(meta[1].decode().lower().replace("utf-16", "utf-8"))
         self._charset = charset or self._charset
         text = to_utf8(content, charset or self._default)
-        return content, text.replace(b"\r\n", b"\n") if b"\r" in text else text
+        return content, text.replace(b"\r\n", b"\n") if CR in text else text

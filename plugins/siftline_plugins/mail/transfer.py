@@ -8,6 +8,7 @@ import numpy as np
 
 from siftline.plugin import Bytes, kernel
 
+CR = 13
 PAD, FOREIGN = 64, 65
 _DIGITS = np.full(256, FOREIGN, np.uint8)
 _DIGITS[list(f"{string.ascii_uppercase}{string.ascii_lowercase}{string.digits}+/=".encode())] = (
@@ -20,9 +21,7 @@ _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+\n")
 
 def decode_body(body: bytes, encoding: bytes) -> bytes:
     """The content of a part, the same however a mail store keeps its lines."""
-    if encoding == b"binary":
-        return body
-    if b"\r" in body:
+    if CR in body:
         body = body.replace(b"\r\n", b"\n")
     if b">From " in body:
         body = _MBOX_QUOTE.sub(b"", body)

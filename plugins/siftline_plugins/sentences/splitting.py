@@ -143,8 +143,8 @@ def _at_stop(
         return at, False
     if next_kind == CLOSER and (data[following] in (41, 93) or data[after - 1] == 0xBB):
         # French sets its closing quote off with a space; German opens with that sign.
-        if _skip_blanks(data, after, end, kinds)[0] > after or after == end:
-            beyond = _skip_blanks(data, after, end, kinds)[0]
+        beyond = _skip_blanks(data, after, end, kinds)[0]
+        if beyond > after or after == end:
             return after, _character(data, beyond, end, kinds)[0] not in (LOWER, PAUSE, DOT)
     if strongest == DOT and stops > 1:
         return at, next_kind == UPPER

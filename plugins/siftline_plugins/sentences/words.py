@@ -38,5 +38,6 @@ WORDS = build_trie(
     )
 )
 
-ORDINAL_LANGUAGES = frozenset("bs cs da de et fi hr hu is lv nb nn pl sk sl sr tr".split())
+_ORDINAL_LANGUAGES = "bs cs da de et fi hr hu is lv nb nn pl sk sl sr tr"
+ORDINAL_LANGUAGES = frozenset(_ORDINAL_LANGUAGES.split())
 """Where "3." means "third"."""

@@ -31,7 +31,7 @@ PROPERTIES = build_trie(
 # A value is a colour, a length in hundredths of a pixel, or one of these.
 UNSET = -(2**31)
 NONE, INLINE, BLOCK, CLEAR, UNKNOWN, SHOWN, INHERIT = range(UNSET + 1, UNSET + 8)
-RGB, IMPORTANT, SHAPE, NAMED_SIZE = range(UNSET + 8, UNSET + 12)
+RGB, HSL, SHAPE, IMPORTANT, NAMED_SIZE = range(UNSET + 8, UNSET + 13)
 RELATIVE = 2**29
 """Added to a font size that is a percentage of the parent's."""
 NAMED_COLOR = 2**24
@@ -42,10 +42,10 @@ WORDS = build_trie(
             INLINE: "inline* contents",
             BLOCK: "block flex grid table* list-item flow-root",
             CLEAR: "transparent",
-            UNKNOWN: "url var calc hsl hsla linear-gradient radial-gradient",
             SHOWN: "visible auto scroll",
             INHERIT: "inherit unset currentcolor",
             RGB: "rgb rgba",
+            HSL: "hsl hsla",
             IMPORTANT: "important",
             SHAPE: "rect circle scale scalex scaley",
             NAMED_SIZE: "xx-small x-small small medium large x-large xx-large initial",
@@ -59,6 +59,21 @@ UNITS = build_trie(
     | {"vw": 800, "vh": 600, "%": PERCENT, "em": EM, "ex": EM // 2, "ch": EM // 2}
 )
 MAX_SETTINGS = 2**20
+
+
+@kernel
+def _comment_end(html: bytes, at: int, end: int) -> int:
+    at += 3
+    while at < end and not (html[at] == 47 and html[at - 1] == 42):
+        at += 1
+    return at
+
+
+@kernel
+def _starts_number(html: bytes, at: int, end: int) -> bool:
+    at += html[at] == 43 or html[at] == 45
+    at += at < end and html[at] == 46
+    return at < end and 48 <= html[at] <= 57
 
 
 @kernel
@@ -108,20 +123,19 @@ def _value(
     while at < end and (html[at] != 59 or depth > 0):
         byte = html[at]
         if byte == 47 and at + 1 < end and html[at + 1] == 42:
-            at += 3
-            while at < end and not (html[at] == 47 and html[at - 1] == 42):
-                at += 1
-            at += 1
+            at = _comment_end(html, at, end) + 1
         elif kind == 0 or (function == UNKNOWN and depth):
             depth, at = depth + (byte == 40) - (byte == 41), at + 1
         elif byte == 35:
             color, at = _hex_color(html, at + 1, end)
             value = color if is_color and value != UNKNOWN else value
-        elif 48 <= byte <= 57 or byte in (43, 45, 46):
+        elif _starts_number(html, at, end):
             number, unit, at = _number(html, at, end, units)
             numbers += 1
-            if function == RGB and depth:
-                if numbers <= 3:
+            if RGB <= function <= HSL and depth:
+                if function == HSL and numbers <= 3:  # only black and white are worked out
+                    value = 0 if number <= 3 else 0xFFFFFF if number >= 97 else UNKNOWN
+                elif numbers <= 3:
                     level = int(min(max(number * (2.55 if unit else 1.0), 0.0), 255.0))
                     value = level if numbers == 1 else max(value, 0) << 8 & 0xFFFFFF | level
                 elif number * (1 if unit else 100) <= 5:
@@ -147,7 +161,7 @@ def _value(
             if word == IMPORTANT:
                 important = True
             elif at < end and html[at] == 40:
-                function, numbers = word if word in (RGB, SHAPE) else UNKNOWN, 0
+                function, numbers = word if RGB <= word <= SHAPE else UNKNOWN, 0
                 value = UNKNOWN if function == UNKNOWN else value
             elif word >= NAMED_COLOR:
                 value = word - NAMED_COLOR if is_color and value != UNKNOWN else value
@@ -173,9 +187,7 @@ def _declare(
     while at < end:
         byte = html[at]
         if byte == 47 and at + 1 < end and html[at + 1] == 42:
-            at += 3
-            while at < end and not (html[at] == 47 and html[at - 1] == 42):
-                at += 1
+            at = _comment_end(html, at, end)
         elif byte == 58:
             kind = properties[state, VALUE]
             value, important, at = _value(html, at + 1, end, kind, words, units)
@@ -218,7 +230,7 @@ def cascade(
             won[kind, 0], won[kind, 1] = 0, UNSET
         for place in range(node["first"], node["last"]):
             name = attributes[place]["kind"]
-            start, end = int(attributes[place]["start"]), int(attributes[place]["end"])
+            start, end = attributes[place]["start"], attributes[place]["end"]
             budget -= end - start
             if budget < 0:
                 break
@@ -240,8 +252,8 @@ def cascade(
             if not won[kind, 0]:
                 won[kind, 1] = value
         while match < len(matches) and matches[match]["node"] == index:
-            span = int(matches[match]["start"]), int(matches[match]["end"])
-            _declare(html, span, int(matches[match]["weight"]), won, properties, words, units)
+            span = matches[match]["start"], matches[match]["end"]
+            _declare(html, span, matches[match]["weight"], won, properties, words, units)
             match += 1
         for kind in range(1, FONT):
             if won[kind, 1] != UNSET and count < len(settings):

@@ -11,8 +11,8 @@ from siftline_plugins.mail.html.tree import CLASS, ID, SHEET, TEXT, Records
 from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie
 
 # A selector is a run of steps. Each says how it is joined to the one before it.
-STEP = np.dtype([(name, "i4") for name in ("key", "join", "weight", "start", "end", "next")])
-MATCH = np.dtype([(name, "i4") for name in ("node", "weight", "start", "end")])
+STEP = np.dtype([(name, "i8") for name in ("key", "join", "weight", "start", "end", "next")])
+MATCH = np.dtype([(name, "i8") for name in ("node", "weight", "start", "end")])
 FIRST, SAME, CHILD, DESCENDANT = range(4)
 ANY, DOT, HASH = 42, 46, 35
 

@@ -15,10 +15,9 @@ from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie, numbered
 Records = NDArray[Any]
 
 # A node is a text or a start tag at `start:end`. Its attributes are `first:last` of their list.
-NODE = np.dtype(
-    [(name, "i4") for name in ("parent", "flags", "name", "start", "end", "first", "last", "depth")]
-)
-ATTRIBUTE = np.dtype([("kind", "i4"), ("start", "i4"), ("end", "i4")])
+SPAN = [("start", "i8"), ("end", "i8")]
+NODE = np.dtype(SPAN + [(n, "i4") for n in ("parent", "flags", "name", "first", "last", "depth")])
+ATTRIBUTE = np.dtype([*SPAN, ("kind", "i8")])
 
 TEXT, COPY, BLOCK, VOID, RAW, UNSHOWN, SHEET, FORMAT, ANCHOR, BREAK = (1 << n for n in range(10))
 PRE, PARAGRAPH, ITEM, LIST, CELL, ROW, SECTION, TABLE, PAGE, FONT = (1 << n for n in range(10, 20))
@@ -150,7 +149,7 @@ def _closed_by(nodes: Records, open_: int, name: int, flags: int, is_end: bool) 
     elif flags & ITEM:
         wanted, barrier = ITEM, barrier | LIST
     elif is_end:
-        barrier |= 0 if flags & (BLOCK | FORMAT) else BLOCK
+        barrier |= 0 if flags & (BLOCK | FORMAT | UNSHOWN) else BLOCK
     elif flags & (BLOCK | ANCHOR):
         wanted, barrier = (ANCHOR, barrier) if flags & ANCHOR else (PARAGRAPH, BLOCK)
     else:
@@ -207,7 +206,10 @@ def parse(html: bytes, max_depth: int, tags: Trie, names: Trie) -> tuple[Records
 
     An element that would lie deeper than `max_depth` becomes its parent's sibling.
     """
-    nodes = np.empty(min(len(html) + 8, MAX_NODES), NODE)
+    brackets = 2
+    for place in range(np.uint64(len(html))):
+        brackets += html[place] == 60
+    nodes = np.empty(min((MAX_COPIES + 2) * brackets, MAX_NODES), NODE)
     attributes = np.empty(min(len(html) // 3 + 1, MAX_NODES), ATTRIBUTE)
     _add(nodes, 0, 0, COPY, 0, 0)
     count, noted, open_, text, at = 1, 0, 0, 0, 0

@@ -83,7 +83,7 @@ def _write(
 @kernel
 def _end_line(out: Bytes, size: int, breaks: int) -> int:
     """Add up to `breaks` line breaks, but never a second blank line."""
-    size -= out[size - 1] == 32
+    size -= int(out[size - 1] == 32)
     for _ in range(breaks):
         if out[size - 1] != 10 or out[size - 2] != 10:
             out[size] = 10
@@ -113,7 +113,7 @@ def write_text(html: bytes, nodes: Records, seen: Records, names: Trie) -> tuple
             continue
         if flags & looks.UNSHOWN:
             continue
-        start, end, keep_lines = int(node["start"]), int(node["end"]), flags & looks.PRE != 0
+        start, end, keep_lines = node["start"], node["end"], flags & looks.PRE != 0
         if flags & looks.HIDDEN:
             written = _write(html, start, end, False, names, out, size)
             if written > size + 1 or (written > size and out[size] != 32):
@@ -137,7 +137,7 @@ def write_links(html: bytes, attributes: Records, names: Trie) -> Bytes:
     out[0], size = 10, 1
     for attribute in attributes:
         if attribute["kind"] == tree.LINK and size < MAX_LINKS_BYTES:
-            start = end = int(attribute["start"])
+            start = end = attribute["start"]
             slashes = 0
             while end < min(attribute["end"], start + MAX_LINK_BYTES) and slashes < 3:
                 slashes, end = slashes + (html[end] == 47), end + 1

@@ -1,0 +1,123 @@
+import html as stdlib_html
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mail_samples import body, html, read
+
+HIDING_STYLES = """
+    display:none | DISPLAY : None !important; display:block | display:/* x */none
+    | background:url(a;b);display:none | visibility:hidden | visibility:collapse
+    | opacity:0 | opacity:.02 | opacity:0% | font-size:0 | font-size:1px | font-size:1pt
+    | font-size:0.05em | font-size:5% | font:0/0 a | font:bold 1px Arial | color:white
+    | color:#FFF | color:#fefefe | color:rgb(255, 255, 255) | color:hsl(0,0%,100%) | color:snow
+    | color:transparent | color:rgba(0,0,0,0) | color:#0000 | color:#00000000
+    | background:black | color:navy;background-color:#000080 | height:0;overflow:hidden
+    | overflow:hidden;max-height:0px | width:1px;height:1px;overflow:hidden
+    | position:absolute;left:-9999px | text-indent:-999em | position:absolute;clip:rect(0,0,0,0)
+    | transform:scale(0)
+"""
+HARMLESS_STYLES = """
+    display:none;display:inline | opacity:.5 | font-size:9px | font-size:.8em | font:400 14px/0 a
+    | font-size:-webkit-xxx-large | color:#999 | color:#fff;background:#000 | line-height:0
+    | color:#fff;background-image:url(a.png) | color:#fff;background:linear-gradient(red,blue)
+    | color:rgba(0,0,0,.8) | height:0 | overflow:hidden;height:20px | margin-left:-10px
+    | border-width:0;overflow:hidden | transform:scale(1) | mso-display:none
+"""
+
+
+@pytest.mark.parametrize("style", [style.strip() for style in HIDING_STYLES.split("|")])
+def test_text_hidden_by_a_style(style):
+    inline = f'lot<span style="{style}">x <b>y</b></span>tery'
+    by_class = f"<style>.k{{{style}}}</style>lot<span class='j k'>x</span>tery"
+    for markup in (inline, by_class):
+        mail = read(html(markup))
+        assert mail["text"] == "\n\nlottery"
+        assert b"disguise hidden" in mail["signals"]
+
+
+@pytest.mark.parametrize("style", [style.strip() for style in HARMLESS_STYLES.split("|")])
+def test_text_that_a_style_leaves_visible(style):
+    mail = read(html(f'<span style="{style}">seen</span>'))
+    assert mail["text"] == "\n\nseen"
+    assert b"disguise" not in mail["signals"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<div hidden>x</div>seen",
+        "<font color=white>x</font><font color='FFFFFF'>x</font>seen",
+        "<body bgcolor=black text=white>seen<font color=#000000>x",
+        "<table bgcolor=red><tr><td><font color=#f00>x<td><font color=white>seen</table>",
+        "<table background=a.png><tr><td><font color=white>seen",
+        "<font color=white>x<a href=a>seen</a></font>",
+        "<div style='font-size:0'>x<p style='font-size:2em'>x<p style='font-size:1rem'>seen",
+        "<div style='font-size:0'><font size=2>seen</font></div>",
+        "<div style='visibility:hidden'>x<b style='visibility:visible'>seen</b></div>",
+        "<div style='display:none'><p style='display:block'>x</div>seen",
+        "<style>#a, b.c {display:none}</style><p id=a>x</p><b class=c>x</b><i class=c>seen</i>",
+        "<style>.a p{display:none}</style><div class=a><div><p>x</div></div><p>seen",
+        "<style>.a>b{display:none}</style><p class=a><b>x</b><i><b>seen",
+        "<style>#a{display:inline} .b{display:none}</style><b id=a class=b>seen",
+        "<style>.b{display:none}</style><b class=b style='display:inline'>seen",
+        "<style>.b{display:none!important}</style><b class=b style='display:inline'>x</b>seen",
+        "<style><!-- /* } */ @import 'a'; .b{display:none} --></style><b class=b>x</b>seen",
+        "<style>@media screen{.b{display:none}}</style><b class=b>x</b>seen",
+        "<style>@media (max-width:9px){b{display:none}} i{display:none}</style><b>seen<i>x",
+        "<style>b:hover{display:none}</style><b>seen",
+        "<b class=b>x</b>seen<style>.b{display:none}</style>",
+        "<style>body{background:#111}</style><body><p style='color:#fff'>seen",
+        "<title>x</title><script>a<b; '</p>'</SCRIPT ><template><p>x</template>seen",
+        "<!doctype html><?xml x?><!--[if mso]><p>x<![endif]--><!-->seen<!-- x",
+        "<p hidden>x<p>seen",
+        "<ul><li hidden>x<ul><li>x</ul><li>seen",
+        "<table><tr hidden><td>x<tr><td hidden>x<td>seen",
+        "<h1 hidden>x</h2>seen",
+        "<p><b hidden>x<p>x</b>seen",
+        "<b><div hidden>x</b>x</div>seen",
+        "<span hidden><div></span>x</div></span>seen",
+        "<img hidden alt='a > b'>seen<a href='",
+        "s<!-- x -->e<b></b><unknown>e</unknown><wbr><div hidden><br></div>n",
+        "<div style='display:inline'>se</div>en",
+        "&#115;&#x65;&#101n",
+    ],
+)
+def test_only_what_is_seen_is_read(markup):
+    assert body(html(markup)) == "seen"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("a<div>b</div>c<hr>d<h1>e</h1><li>f<li>g", "a\n\nb\n\nc\n\nd\n\ne\n\nf\n\ng"),
+        ("<table><tr><td>a<td>b</tr><th>c</table>d", "a\n\nb\n\nc\n\nd"),
+        ("a<br>b <br/> <br><br>c</p>d", "a\nb\n\nc\n\nd"),
+        ("<b style='display:block'>a</b>b", "a\n\nb"),
+        ("a \n\t b&nbsp;&nbsp;c<pre>d\n\ne</pre>", "a b c\n\nd\n\ne"),
+        ("a<font color=white> </font>b", "a b"),
+        ("1 < 2 &amp; R&D &copy2 &#150; &#x1F600; &bogus;", "1 < 2 & R&D ©2 – 😀 &bogus;"),
+    ],
+)
+def test_layout(markup, text):
+    assert body(html(markup)) == text
+
+
+def test_markup_has_a_line_for_each_tag_within_its_limit():
+    assert read(html("<P\n  align=center>a</p><br>"))["markup"] == b"P align=center\nbr\n"
+    assert 90 < len(read(html("<p a=b>" * 999), max_markup_bytes=100)["markup"]) <= 100
+
+
+def test_a_word_cut_by_tags_is_a_signal():
+    assert b"disguise split" in read(html("lot<!-- -->tery"))["signals"]
+    assert b"disguise" not in read(html("<b>a</b> lottery<p>win"))["signals"]
+
+
+PIECES = ["&", ";", "amp", "not", "in", "eacute", "#233", "#x20AC", "#147", "z", "é", " "]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_references_agree_with_the_standard_library(text):
+    expected = " ".join(stdlib_html.unescape(text).split())
+    assert body(html(text), stages=("mail",)) == expected

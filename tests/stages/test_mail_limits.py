@@ -1,0 +1,140 @@
+"""Hostile and random input. Run this with NUMBA_BOUNDSCHECK=1 after changing a kernel."""
+
+import base64
+import random
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mail_samples import CASES, body, html, multipart, part, prepare, read
+from siftline import Document
+from siftline.identity import identity
+from siftline.plugin import FIELDS, LANGUAGE, SENTENCES, TEXT
+from siftline_plugins.mail.boundaries import split_parts
+
+MB = 2**20
+
+
+def nested(levels):
+    opening = b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n"
+    return b"".join(opening % (level, level) for level in range(levels))
+
+
+HOSTILE = {
+    "plain text": lambda: "word " * 10 * MB,
+    "body": lambda: part(b"word " * 10 * MB),
+    "base64": lambda: part(b"QUJD\n" * 10 * MB, encoding="base64"),
+    "one line": lambda: b"a" * 50 * MB,
+    "one field": lambda: b"Subject: " + b"=?a?b?" * 8 * MB,
+    "fields": lambda: b"X-Spam: a\nReceived: by a\n" * MB,
+    "parameters": lambda: multipart(*[part("", "a/b" + '; name="(' * 900)] * 1000),
+    "nested parts": lambda: nested(10_000) + b"--\n" * 2 * MB,
+    "nested messages": lambda: b"Content-Type: message/rfc822\n\n" * 10_000,
+    "parts": lambda: multipart(*[html("<p>")] * 100_000),
+    "near boundaries": lambda: multipart(b"--cutx\n" * 3 * MB),
+    "nested tags": lambda: html(b"<div>" * 100_000 + b"</span>" * 100_000),
+    "misnested tags": lambda: html(b"<p><b style='%s'>" % (b"a:b;" * 50_000) + b"<p>x" * 100_000),
+    "brackets": lambda: html(b"<" * 10 * MB),
+    "comments": lambda: html(b"<!--" + b">" * 5 * MB),
+    "rules": lambda: html(b"<style>%s</style>" % (b"a b i{top:0}" * 9999) + b"<i>" * 100_000),
+    "links": lambda: html(b"<a href=%s>" % (b"://" * 99) * 20_000),
+    "quotes": lambda: part(b">" * 5 * MB + b"\n>From "),
+    "soft breaks": lambda: part(b"=" + b" " * 5 * MB + b"x", encoding="quoted-printable"),
+    "marks": lambda: "a" + "\u0301\u0316\uff9e" * 6000,
+    "stops": lambda: "a" + ".)" * 5000 + " " * 9000,
+    "look-alikes": lambda: "aо" * 9000 + "ж",
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_hostile_input_is_read_quickly_and_within_limits(name):
+    content = HOSTILE[name]()
+    read(multipart(html("é"), part("QQ==", encoding="base64")))  # compiles
+    started = time.process_time()
+    found = read(content)
+    assert time.process_time() - started < 5
+    assert len(found.pop("text")) <= 20_000
+    assert max(map(len, found.values())) < 2**16
+
+
+PADDED = {
+    "blanks": " \n\t\xa0" * 100_000 + "prize",
+    "invisible": part("\u200b \u2060" * 100_000 + "prize"),
+    "one sign": part(".\n" * 100_000 + "prize"),
+    "subject": b"Subject:" + b" " * 100_000 + b"prize\n\n",
+    "header": b"X-Pad: a\n" * 100_000 + part(base64.b64encode(b"prize"), encoding="base64"),
+    "hidden": html("<p hidden>" + "some words " * 300_000 + "</p>prize"),
+    "markup": html("<i></i><!-- -->&nbsp;&zwnj;<br>" * 100_000 + "prize"),
+    "nesting": html("<div>" * 100_000 + "<b hidden>" + "x y" * 20_000 + "</b>prize"),
+    "attachment": multipart(part(b"QUJD\n" * 2 * MB, "image/png", "base64"), part("prize")),
+}
+
+
+@pytest.mark.parametrize("name", PADDED)
+def test_padding_does_not_push_the_text_out(name):
+    assert "prize" in read(PADDED[name])["text"]
+
+
+def test_limits_can_be_set_and_are_signalled():
+    assert read("éa" * 99, max_characters=5)["text"] == "éaéaé"
+    assert b"too-long" in read(part("a" * 99), max_body_bytes=9)["signals"]
+    assert b"too-many-parts" in read(multipart(*[part("a")] * 9), max_parts=3)["signals"]
+    deep = read(nested(3) + part("prize"), max_mime_depth=2)
+    assert b"too-deep" in deep["signals"]
+    assert "prize" in deep["text"]
+    assert len(read(b"To: abcde\n" * 99, max_header_bytes=50)["header"]) < 70
+
+
+@given(st.binary(min_size=12), st.integers(4, 30), st.sampled_from([b"\n", b"\r\n", b" \n"]))
+def test_base64_agrees_with_the_standard_library(content, groups, line_end):
+    text = content.hex()
+    encoded = base64.b64encode(text.encode())
+    lines = [encoded[at : at + 4 * groups] for at in range(0, len(encoded), 4 * groups)]
+    assert body(part(line_end.join(lines), encoding="base64")) == text
+
+
+@given(st.lists(st.sampled_from([b"--b", b"--", b"-", b"\n", b"\r\n", b" ", b"x" * 63])))
+def test_boundaries_agree_with_a_plain_version(pieces):
+    raw, expected = b"".join(pieces), []
+    for line in re.finditer(rb"(?m)^--b(--)?[ \r]*(?:\n|\Z)", raw):
+        if expected:
+            expected[-1][1] = line.start()
+        if not line[1]:
+            expected.append([line.end(), len(raw)])
+        elif expected:
+            break
+    assert split_parts(raw, 0, len(raw), b"b", 99) == expected
+
+
+SPLINTERS = [
+    *b"""< > </ <!-- --> <p> </p> <b> </b> <a <td> <tr> <table> </table> <style> </style> <li> = " '
+    style= class= color= { } ; : , . # @media /* */ ( ) rgb( font: color: -1 .5 % & &# &#x &amp
+    --cut -- =? ?= ?b? Received: from Subject: X- ! ? \xff \xe3\x80\x82 \xc2\xbb \xef\xb7\xba
+    \xcc\x81 \xd0\xbe \xe2\x80\x8b :// @ a b""".split(),
+    *(b"\n", b"\r", b" ", b"\0", b"\n\n"),
+]
+
+
+def test_damaged_mail_gives_valid_columns_whatever_the_batch():
+    chance = random.Random(1)
+    seeds = [path.read_bytes() for path in sorted(CASES.glob("*.eml"))]
+    seeds += [html(""), html("<style>"), html("<p style='"), part("", encoding="base64"), b""] * 4
+    mails = []
+    for _ in range(3000):
+        mail = bytearray(chance.choice(seeds))
+        for _ in range(chance.randrange(8)):
+            at = chance.choice([chance.randint(0, len(mail)), len(mail)])
+            junk = b"".join(chance.choices(SPLINTERS, k=chance.randrange(12)))
+            mail[at : at + chance.choice([0, 0, 3, 999])] = junk
+        mails.append(bytes(mail))
+
+    def rows(batch):
+        texts = [piece.decode() for piece in batch[TEXT].pieces()]
+        fields = [field.pieces() for field in batch[FIELDS].values()]
+        return list(zip(texts, batch[LANGUAGE], batch[SENTENCES].lists(), *fields, strict=True))
+
+    assert rows(prepare(*mails)) == [rows(prepare(mail))[0] for mail in mails]
+    assert {len(identity(Document(raw=mail))) for mail in mails} == {16}

@@ -36,27 +36,29 @@ def bound(address: str, options: SpamdOptions) -> Iterator[list[socket.socket]]:
             if "/" in address:
                 sockets = [stack.enter_context(_unix_socket(Path(address), options))]
             else:
-                sockets = [
-                    stack.enter_context(socket.create_server(place, family=family))
-                    for family, place in _resolve(address, options)
-                ]
-        except (OSError, LookupError) as error:
+                sockets, (hosts, port) = [], _resolve(address, options)
+                for host in hosts:
+                    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+                    listener = socket.create_server((host, port), family=family)
+                    sockets.append(stack.enter_context(listener))
+                    port = listener.getsockname()[1]
+        except (OSError, LookupError, UnicodeError) as error:
             raise ConfigError(f"spamd cannot listen on {address}: {error}") from error
         yield sockets
 
 
-def _resolve(address: str, options: SpamdOptions) -> set[tuple[socket.AddressFamily, tuple]]:  # type: ignore[type-arg]
-    host, _, port = address.rpartition(":")
+def _resolve(address: str, options: SpamdOptions) -> tuple[list[str], int]:
+    name, _, port = address.rpartition(":")
     if not (port.isdecimal() and int(port) < 2**16):
         raise ConfigError(f"the spamd address {address!r} is not HOST:PORT or a path with a /")
-    found = socket.getaddrinfo(host.strip("[]") or "127.0.0.1", port, type=socket.SOCK_STREAM)
-    places = {(family, place) for family, *_, place in found}
-    if not (options.allow or all(is_allowed(place, ()) for _, place in places)):
+    found = socket.getaddrinfo(name.strip("[]") or "127.0.0.1", None)
+    hosts = sorted({str(place[0]) for *_, place in found})
+    if not (options.allow or all(_is_within(host, ()) for host in hosts)):
         raise ConfigError(
             f"{address} is not loopback, so spamd needs the networks that may connect:"
             " set serve.spamd.allow"
         )
-    return places
+    return hosts, int(port)
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from msgspec import Meta
+
 from siftline.config.options import Options, about
 
 
@@ -10,8 +12,8 @@ class FeedbackOptions(Options, frozen=True, kw_only=True):
         tuple[str, ...], about("The labels that may be taught. Empty allows any.")
     ] = ()
     daily_cap: Annotated[
-        int | None,
-        about("New documents that one author may label in a UTC day; corrections are free.", ge=1),
+        Annotated[int, Meta(ge=1)] | None,
+        about("New documents that one author may label in a UTC day; corrections are free."),
     ] = None
 
 
@@ -26,8 +28,8 @@ class JournalOptions(Options, frozen=True, kw_only=True):
         float, about("The time between snapshots of a model that is changing.", gt=0)
     ] = 300
     retention_days: Annotated[
-        float | None,
-        about("Delete older records, which then cannot be undone. Unset keeps them all.", gt=0),
+        Annotated[float, Meta(gt=0)] | None,
+        about("Delete older records, which then cannot be undone. Unset keeps them all."),
     ] = None
     erase_seconds: Annotated[
         int, about("How long Kafka may keep forgotten text; set when the topic is created.", ge=1)
@@ -36,10 +38,9 @@ class JournalOptions(Options, frozen=True, kw_only=True):
         bool, about("Let a changed pipeline start without labels that were trimmed or imported.")
     ] = False
     shadow: Annotated[
-        str | None,
+        Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,50}$")] | None,
         about(
             "The name of a shadow run, which only reads the journal and has its own snapshots, "
-            "consumer group and output.",
-            pattern=r"^[A-Za-z0-9_-]{1,50}$",
+            "consumer group and output."
         ),
     ] = None

@@ -58,6 +58,9 @@ class Ledger:
         given: Counter[tuple[str, int]] = Counter()
         outcomes: list[Outcome | InputError] = []
         for label in labels:
+            if self.is_redelivered(label):
+                outcomes.append("repeat")
+                continue
             key = _document_key(label)
             previous = accepted.get(key, entered.get(key, NO_CLASS))
             if refusal := self._refusal(label, classes, previous == NO_CLASS, given):
@@ -78,7 +81,11 @@ class Ledger:
 
         An empty label teaches nothing, and only uses up its source.
         """
-        if (label.source and not self._is_first_from(label.source)) or not label.label:
+        if self.is_redelivered(label):
+            return NO_CLASS, NO_CLASS
+        if label.source:
+            self._windows["sources"].put(_source_key(label.source))
+        if not label.label:
             return NO_CLASS, NO_CLASS
         if label.label not in self.classes:
             if len(self.classes) == MAX_CLASSES:  # two writers each took the last place
@@ -96,6 +103,9 @@ class Ledger:
             self.counts[previous] -= 1
         self._credit(label, previous == NO_CLASS)
         return target, previous
+
+    def is_redelivered(self, label: Label) -> bool:
+        return bool(label.source and _source_key(label.source) in self._windows["sources"].items)
 
     def is_novel(self, sample: Sample) -> bool:
         """Whether a sample has features, and is no near-copy of a recent one."""
@@ -140,13 +150,6 @@ class Ledger:
                 return f"the author {label.by!r} has reached feedback.daily_cap ({self._cap})"
         return None
 
-    def _is_first_from(self, source: str) -> bool:
-        key = int.from_bytes(hashlib.blake2b(source.encode(), digest_size=8).digest())
-        if key in self._windows["sources"].items:
-            return False
-        self._windows["sources"].put(key)
-        return True
-
     def _credit(self, label: Label, is_new: bool) -> None:
         total, day, count = self._authors.pop(label.by, (0, 0, 0))
         if _day(label) > day:
@@ -158,6 +161,10 @@ class Ledger:
 
 def _document_key(label: Label) -> int:
     return int.from_bytes(label.identity[:8])
+
+
+def _source_key(source: str) -> int:
+    return int.from_bytes(hashlib.blake2b(source.encode(), digest_size=8).digest())
 
 
 def _day(label: Label) -> int:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from siftline.cli.output import console, note, print_json, print_table
+from siftline.cli.output import note, print_json, print_table
 from siftline.config import Config
 from siftline.errors import InputError
 from siftline.journal.records import Retraction
@@ -45,7 +45,7 @@ def remove(config: Config, wanted: Retraction, yes: bool, dry_run: bool, json: b
         print("Dry run: nothing was changed." if dry_run else f"Removed {_amount(removal)}.")
     if removal and not dry_run and not config.bootstrap:
         # Workers rebuild a cluster's model. Here it would fall to every later command.
-        with console(stderr=True).status("Rebuilding"), open_replica(config):
+        with open_replica(config):
             pass
     return removal
 

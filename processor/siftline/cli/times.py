@@ -19,7 +19,7 @@ _UNITS = {
     )
     for word in words.split()
 }
-_AGO = re.compile(r"-?(\d{1,9}(?:\.\d+)?|an? ) ?([a-z]+)(?: ago)?")
+_AGO = re.compile(r"-?(\d{1,9}(?:\.\d+)?|an? ) ?([a-z]+)(?: ago)?", re.I)
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 _SPELLINGS = "write it like 2026-03-14, '2026-03-14 09:30', 2026-03-14T09:30Z, yesterday or 2h"
 
@@ -34,7 +34,8 @@ def parse_time(text: str, day_ends: bool = False) -> float:
         return time.time()
     if re.fullmatch(r"@?\d{9,10}(\.\d+)?", text):
         return float(text.lstrip("@"))
-    if (ago := _AGO.fullmatch(text)) and (unit := _UNITS.get(ago[2])):
+    # A capital M may mean months.
+    if (ago := _AGO.fullmatch(text)) and (unit := _UNITS.get(ago[2].lower())) and ago[2] != "M":
         return time.time() - unit * (float(ago[1]) if ago[1][0].isdigit() else 1)
     try:
         moment, has_clock = _moment(text)
@@ -55,13 +56,15 @@ def show_time(moment: float) -> str:
 
 def _moment(text: str) -> tuple[datetime, bool]:
     """The time, and whether it names more than a day."""
+    if re.match(r"\d\d?[-/.]\d\d?[-/.]\d\d?(?!\d)", text):
+        raise InputError(f"{text!r} has a year of two digits, which may come first; {_SPELLINGS}")
     spelled, today = text, date.today()
     for word, back in _DAYS_BACK.items():
         spelled = re.sub(word, str(today - timedelta(back)), spelled, flags=re.I)
     if re.fullmatch(r"\d\d?(:\d\d.{0,12}| ?[ap]m)", spelled, re.I):
         spelled = f"{today} {spelled}"
     # The library takes UTC+2 for two hours behind UTC, as POSIX does; people do not.
-    spelled = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", spelled, flags=re.I)
+    spelled = re.sub(r"(?:UTC|GMT)(?=[+-]\d)", "", spelled.upper())
 
     def read(default: datetime, swapped: bool = False) -> datetime:
         swapped &= not re.match(r"\d{4}", spelled)

@@ -12,6 +12,8 @@ from siftline.replica.amendments import Amendments
 from siftline.replica.storage import Storage
 from siftline.snapshots.shelf import Snapshot
 
+LONG_REPLAY = 10_000
+
 log = logging.getLogger(__name__)
 
 
@@ -35,6 +37,8 @@ def build(
         try:
             amendments = _restore(model, storage, snapshots, span)
             start = model.position
+            if end - start >= LONG_REPLAY:
+                log.info("Building the model from %s journal records.", f"{end - start:,}")
             for page in journal.read(start, end):
                 go_on()
                 advance(model, page, amendments)

@@ -131,6 +131,8 @@ class Replica:
         """
         self._storage.require_append()
         outcomes = self.check(labels)
+        with self._learning:  # a redelivery would bring a forgotten text back
+            labels = [one for one in labels if not self.model.ledger.is_redelivered(one)]
         if labels:
             end = self._journal.append(labels)
             with self._learning:

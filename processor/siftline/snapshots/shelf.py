@@ -34,13 +34,13 @@ class Shelf:
     """The snapshots of one journal. Every call blocks."""
 
     def __init__(self, store: Store, journal: Journal) -> None:
-        self._store, self._journal = store, journal
+        self.store, self._journal = store, journal
 
     def snapshots(self, fingerprint: str | None = None) -> list[Snapshot]:
         """Those of one pipeline or of all, the furthest first."""
         found = [
             snapshot
-            for name, written in self._store.names().items()
+            for name, written in self.store.names().items()
             if (snapshot := _parse(name, written))
             and snapshot.journal == self._journal.id
             and fingerprint in (None, snapshot.fingerprint)
@@ -49,24 +49,24 @@ class Shelf:
 
     def load(self, snapshot: Snapshot) -> ModelState:
         """Raises StateError if it is gone or damaged."""
-        state = unpack(self._store.get(snapshot.name))
+        state = unpack(self.store.get(snapshot.name))
         if (state.fingerprint, state.position) != (snapshot.fingerprint, snapshot.position):
             raise StateError("it is not what its name says")
         return state
 
     def save(self, state: ModelState, base: bool = False) -> Snapshot:
         snapshot = Snapshot(self._journal.id, state.fingerprint, state.position, base)
-        self._store.put(snapshot.name, pack(state))
+        self.store.put(snapshot.name, pack(state))
         return snapshot
 
     def discard(self, snapshot: Snapshot) -> None:
-        self._store.delete(snapshot.name)
+        self.store.delete(snapshot.name)
 
     def tidy(self, fingerprint: str) -> None:
         """Delete what the journal has left behind, and what can be rebuilt and is not in use."""
         start = self._journal.span().start
         spare = [snapshot.name for snapshot in self.snapshots(fingerprint) if not snapshot.base]
-        for name, written in self._store.names().items():
+        for name, written in self.store.names().items():
             snapshot, age = _parse(name, written), time.time() - written
             if snapshot is None:
                 done = name.startswith(UNFINISHED) and age > UNFINISHED_SECONDS
@@ -77,7 +77,7 @@ class Shelf:
             else:
                 done = not snapshot.base and age > UNUSED_SECONDS
             if done:
-                self._store.delete(name)
+                self.store.delete(name)
 
 
 def _parse(name: str, written: float) -> Snapshot | None:

@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from siftline import ledger as limits
+from siftline.errors import InputError
+from siftline.journal.window import Window
+from siftline.ledger import MAX_CLASSES, Ledger
+from siftline.stage import NO_CLASS
+from state.support import label, toy
+
+NOTHING = (NO_CLASS, NO_CLASS)
+DAY = 86_400
+
+
+def test_a_repeat_teaches_nothing_and_a_correction_names_the_old_class():
+    ledger = Ledger(toy())
+    given = [label("a", "spam", "x"), label("a", "Spam", "y"), label("a", "ham", "z")]
+    assert ledger.review(given) == ["new", "repeat", "correction"]
+    assert [ledger.enter(each) for each in given] == [(0, NO_CLASS), NOTHING, (1, 0)]
+    assert (ledger.counts, ledger.authors) == ([0, 1], {"x": 1, "z": 1})
+
+
+def test_a_redelivered_label_does_not_revert_a_correction():
+    ledger, first = Ledger(toy()), label("a", "spam", source="t/0/0")
+    ledger.enter(first)
+    ledger.enter(label("a", "ham", source="t/0/1"))
+    assert (ledger.review([first]), ledger.enter(first)) == (["repeat"], NOTHING)
+
+
+def test_allowed_labels_keep_a_typo_out_but_do_not_bear_on_replay():
+    ledger = Ledger(toy("feedback.labels=Spam,ham"))
+    ledger.check([label("a", "SPAM")])
+    with pytest.raises(InputError, match=r"'spma' is not in feedback.labels; did you mean 'spam'"):
+        ledger.check([label("a", "spma")])
+    assert ledger.enter(label("a", "spma")) == (0, NO_CLASS)
+
+
+def test_the_class_limit_holds_in_a_check_and_in_replay():
+    ledger, given = Ledger(toy()), [label(f"{n}", f"c{n}") for n in range(MAX_CLASSES + 1)]
+    with pytest.raises(InputError, match="at most 100 classes"):
+        ledger.check(given)
+    assert [ledger.enter(each) for each in given][-2:] == [(MAX_CLASSES - 1, NO_CLASS), NOTHING]
+    assert len(ledger.classes) == MAX_CLASSES
+
+
+def test_the_daily_cap_stops_only_one_authors_new_documents_on_that_day():
+    ledger = Ledger(toy("feedback.daily_cap=2"))
+    ledger.enter(label("a", by="eve", at=DAY))
+    second, third, *others = ledger.review(
+        [
+            label("b", by="eve", at=DAY + 1),
+            label("c", by="eve", at=DAY + 2),
+            label("a", "ham", by="eve", at=DAY + 3),
+            label("b", by="eve", at=DAY + 4),
+            label("c", by="bob", at=DAY + 5),
+            label("d", by="eve", at=2 * DAY),
+        ]
+    )
+    assert "'eve' has reached feedback.daily_cap (2)" in str(third)
+    assert [second, *others] == ["new", "correction", "repeat", "new", "new"]
+
+
+def test_only_the_most_recent_authors_are_kept(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_AUTHORS", 3)
+    ledger = Ledger(toy())
+    for n, author in enumerate("abcad"):
+        ledger.enter(label(f"{n}", by=author))
+    assert ledger.authors == {"c": 1, "a": 2, "d": 1}
+
+
+@given(st.lists(st.integers(2**64 - 60, 2**64 - 1), min_size=40, max_size=150), st.integers(0, 40))
+def test_a_window_is_bounded_and_forgets_the_same_after_being_stored(keys, stored_at):
+    steady, restored = Window(20), Window(20)
+    for n, key in enumerate(keys):
+        if n == stored_at:
+            restored = Window(20, restored.array())
+        steady.put(key, n)
+        restored.put(key, n)
+        assert len(steady.items) <= 22
+    assert list(steady.items.items()) == list(restored.items.items())
+    assert set(list(dict.fromkeys(reversed(keys)))[:20]) <= set(steady.items)

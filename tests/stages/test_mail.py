@@ -61,6 +61,8 @@ def test_charsets(label, codec, text):
 def test_an_undeclared_charset_is_learnable_or_can_be_named():
     content = "发票优惠,欢迎来电".encode("gb18030")
     assert read(part(content))["undecoded"] == content
+    assert body(part(b"Tel " + content)) == "Tel \ufffd,\ufffd"
+    assert body(part("Grüße aus Köln".encode() + b" \xff!")) == "Grüße aus Köln \ufffd!"
     assert read(html(b"<p>%s</p>" % content))["undecoded"] == content
     assert len(read(part(content * 1000))["undecoded"]) == 1500
     named = read(b"Subject: %s\n\n%s" % (content, content), default_charset="gb18030")

@@ -25,7 +25,8 @@ _PYTHON_CHARSETS = {name for name in aliases.values() if not name.endswith(("_co
 _WORD = re.compile(
     rb"=\?([\w.:*-]{1,40})\?([bq])\?([^?\n]*+(?:\?(?!=)[^?\n]*+){0,3}+)\?=", re.IGNORECASE
 )
-_WORDS = re.compile(rb"%s(?:[ \t]*%s)*" % (_WORD.pattern, _WORD.pattern), re.IGNORECASE)
+_ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
 @lru_cache(256)
@@ -54,28 +55,28 @@ def to_utf8(data: bytes, charset: webencodings.Encoding) -> bytes:
     return text.removesuffix("\ufffd").encode(errors="replace")
 
 
+def without_noise(data: bytes, text: bytes) -> bytes:
+    """Where `text` lost much of `data`, its other non-ASCII characters are accidents too."""
+    return _HIGH_BYTES.sub(LOST, data) if 5 * text.count(LOST) > len(data) else text
+
+
 def decode_words(value: bytes, charset: webencodings.Encoding, raw: bool = False) -> bytes:
     """Decode the RFC 2047 words in unfolded header text.
 
-    What lies between them is read in `charset`, or is left as it is if `raw`.
+    What lies between them is read in `charset`, or is left as it is if `raw`. Neighbours in one
+    charset are decoded together, since a character may span two words.
     """
-    pieces, done = [], 0
-    for run in _WORDS.finditer(value) if b"=?" in value else ():
-        pieces += [value[done : run.start()], _decode_run(run[0], charset)]
-        done = run.end()
-    pieces.append(value[done:])
-    if not raw:
-        pieces[::2] = [to_utf8(piece, charset) for piece in pieces[::2]]
-    return b"".join(pieces)
-
-
-def _decode_run(run: bytes, default: webencodings.Encoding) -> bytes:
-    """Neighbours in one charset are decoded together, since a character may span two words."""
-    groups: list[tuple[webencodings.Encoding, bytearray]] = []
-    for label, encoding, payload in _WORD.findall(run):
-        charset = find_charset(label.partition(b"*")[0].decode()) or default
-        if not groups or groups[-1][0].name != charset.name or charset.name == "utf-7":
-            groups.append((charset, bytearray()))
-        groups[-1][1].extend(decode_word(payload, encoding))
-    text = b"".join(to_utf8(bytes(data), charset) for charset, data in groups)
-    return text.replace(b"\n", b" ").replace(b"\r", b" ")
+    pieces = _WORD.split(value)  # text, then label, encoding, payload and text for each word
+    out, pending = [pieces[0] if raw else to_utf8(pieces[0], charset)], b""
+    for at in range(1, len(pieces), 4):
+        label, encoding, payload, after = pieces[at : at + 4]
+        pending += decode_word(payload, encoding)
+        declared = find_charset(label.partition(b"*")[0].decode()) or charset
+        if at + 4 < len(pieces) and not after.strip(b" \t"):
+            if pieces[at + 4].lower() == label.lower() and declared.name != "utf-7":
+                continue
+            after = b""
+        out.append(to_utf8(pending, declared).translate(_ONE_LINE))
+        out.append(after if raw or not after else to_utf8(after, charset))
+        pending = b""
+    return b"".join(out)

@@ -3,7 +3,7 @@
 import re
 
 from siftline.plugin import strip_filter_tags
-from siftline_plugins.mail.charsets import LOST, decode_words, find_charset, to_utf8
+from siftline_plugins.mail.charsets import LOST, decode_words, find_charset, to_utf8, without_noise
 from siftline_plugins.mail.html import render
 from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
@@ -72,7 +72,9 @@ class Reader:
 
     def _text(self, part: Part) -> bytes:
         content, text = self._decode(part, self._budget)
-        if len(self._undecoded) < UNDECODED_BYTES and text is not content and LOST in text:
+        if text is not content and LOST in text:
+            if not part.described.charset:
+                text = without_noise(content, text)
             if part.kind == HTML:
                 content = render(content, self._options, 0).text
             content = content.strip()[: 2 * UNDECODED_BYTES].replace(b"\r\n", b"\n")

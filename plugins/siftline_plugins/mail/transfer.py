@@ -8,7 +8,7 @@ import numpy as np
 
 from siftline.plugin import Bytes, kernel
 
-CR = 13
+CR, QUOTE = b"\r>"
 PAD, FOREIGN = 64, 65
 _DIGITS = np.full(256, FOREIGN, np.uint8)
 _DIGITS[list(f"{string.ascii_uppercase}{string.ascii_lowercase}{string.digits}+/=".encode())] = (
@@ -23,7 +23,7 @@ def decode_body(body: bytes, encoding: bytes) -> bytes:
     """The content of a part, the same however a mail store keeps its lines."""
     if CR in body:
         body = body.replace(b"\r\n", b"\n")
-    if b">From " in body:
+    if QUOTE in body and b">From " in body:
         body = _MBOX_QUOTE.sub(b"", body)
     if encoding == b"base64":
         return _decode_base64(body.rstrip(), _DIGITS, True).tobytes()
@@ -37,7 +37,10 @@ def decode_word(payload: bytes, encoding: bytes) -> bytes:
     """The content of an RFC 2047 word, whose encoding is B or Q."""
     if encoding in b"Qq":
         return binascii.a2b_qp(payload, header=True)
-    return _decode_base64(payload, _DIGITS, False).tobytes()
+    try:
+        return binascii.a2b_base64(payload, strict_mode=True)
+    except binascii.Error:
+        return _decode_base64(payload, _DIGITS, False).tobytes()
 
 
 @kernel

@@ -7,12 +7,14 @@ from typing import Any
 
 import msgspec
 
-from siftline.batch import SCORES, Batch
+from siftline.batch import FEATURES, SCORES, SENTENCES, TERMS, TEXT, Batch
 from siftline.config import Config
 from siftline.config.options import parse_options, suggest
+from siftline.config.paths import locate
 from siftline.documents import Document
 from siftline.errors import ConfigError
-from siftline.registry import Registry
+from siftline.local_plugins import source_digest
+from siftline.registry import Registry, StageType
 from siftline.stage import LearningStage, Lesson, Stage
 
 
@@ -20,10 +22,11 @@ class Pipeline:
     """Builds and runs the stages. Raises ConfigError if they do not fit together."""
 
     def __init__(self, config: Config, registry: Registry | None = None) -> None:
-        self.stages = _build(config, registry or Registry())
+        self.stages = _build(config, registry or Registry(config.plugins))
         self.learning = [stage for stage in self.stages if isinstance(stage, LearningStage)]
         self._first_learning = self.stages.index(self.learning[0]) if self.learning else None
-        shape = msgspec.json.encode([stage.fingerprint() for stage in self.stages], order="sorted")
+        parts = [[stage.fingerprint(), source_digest(type(stage))] for stage in self.stages]
+        shape = msgspec.json.encode(parts, order="sorted")
         self.fingerprint = hashlib.sha256(shape).hexdigest()[:16]
         self.seconds = dict.fromkeys(config.pipeline, 0.0)
         """The time spent in each stage so far."""
@@ -78,6 +81,18 @@ def _build(config: Config, registry: Registry) -> list[Stage[Any]]:
                     f"stage {kind.name!r} needs the column {column.name!r} from an earlier "
                     f"stage; it comes from: {', '.join(makers) or 'no installed stage'}"
                 )
-        options = parse_options(kind.options_type, config.stages.get(kind.name, {}), kind.name)
-        stages.append(kind(options))
+        _check_in_time(kind, stages)
+        table = locate(kind.options_type, config.stages.get(kind.name, {}))
+        stages.append(kind(parse_options(kind.options_type, table, kind.name)))
     return stages
+
+
+def _check_in_time(kind: StageType, earlier: list[Stage[Any]]) -> None:
+    """Refuse a stage whose work would be lost, because what is made from it already exists."""
+    for column, made in ((TEXT, SENTENCES), (TEXT, TERMS), (TERMS, FEATURES), (FEATURES, SCORES)):
+        for stage in earlier:
+            if column in kind.provides and column in stage.requires and made in stage.provides:
+                raise ConfigError(
+                    f"stage {kind.name!r} changes the {column.name}, so it must come before "
+                    f"{stage.name!r} in `pipeline`"
+                )

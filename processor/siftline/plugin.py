@@ -28,9 +28,12 @@ from siftline.columns import (
     offsets_of,
 )
 from siftline.config.options import Options, about
+from siftline.config.paths import PATH
 from siftline.config.records import RecordOptions
+from siftline.decorators import text_stage, token_stage, word_stage
 from siftline.documents import Document
 from siftline.errors import ConfigError, InputError
+from siftline.extras import import_extra
 from siftline.identity import strip_filter_tags
 from siftline.jit import kernel
 from siftline.records.format import Content, Format
@@ -38,12 +41,14 @@ from siftline.records.mapping import FieldMap
 from siftline.registry import FormatType, StageType, hookimpl
 from siftline.stage import NO_CLASS, Arrays, LearningStage, Lesson, Stage
 from siftline.word_cache import WordCache
+from siftline.word_lists import sentence_lists, words_from
 
 __all__ = [
     "FEATURES",
     "FIELDS",
     "LANGUAGE",
     "NO_CLASS",
+    "PATH",
     "SCORES",
     "SENTENCES",
     "TERMS",
@@ -80,7 +85,13 @@ __all__ = [
     "about",
     "hash_spans",
     "hookimpl",
+    "import_extra",
     "kernel",
     "offsets_of",
+    "sentence_lists",
     "strip_filter_tags",
+    "text_stage",
+    "token_stage",
+    "word_stage",
+    "words_from",
 ]

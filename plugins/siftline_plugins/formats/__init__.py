@@ -11,6 +11,7 @@ from siftline.plugin import (
     RecordOptions,
     hookimpl,
 )
+from siftline_plugins.formats.avro import Avro
 
 
 class Json(Format[Options]):
@@ -65,4 +66,4 @@ class Text(Format[Options]):
 
 @hookimpl
 def siftline_formats() -> list[FormatType]:
-    return [Json, OwnJson, Mail, Text]
+    return [Json, OwnJson, Mail, Text, Avro]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from siftline.config.options import Unparsed, parse_options
+from siftline.config.paths import Written
 from siftline.config.schema import Config
 from siftline.errors import ConfigError
 
@@ -23,7 +24,7 @@ def load_config(
     The later source wins. Raises ConfigError, naming the setting.
     """
     file = file or environment.get(f"{ENVIRONMENT_PREFIX}CONFIG")
-    settings = _read(Path(file)) if file else {}
+    settings = _anchored(_read(Path(file)), Path(file).absolute().parent) if file else {}
     for variable, value in environment.items():
         path = variable.removeprefix(ENVIRONMENT_PREFIX).lower().split("__")
         # Kubernetes sets SIFTLINE_PORT and the like for a service of that name.
@@ -49,6 +50,20 @@ def _read(file: Path) -> dict[str, Any]:
         raise ConfigError(f"{file}: {error.strerror}") from error
     except ValueError as error:
         raise ConfigError(f"{file} is not TOML in UTF-8: {error}") from error
+
+
+def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make the file's paths count from its folder, wherever the command is run."""
+    if isinstance(plugins := settings.get("plugins"), list):
+        settings["plugins"] = [
+            str(folder / path) if isinstance(path, str) else path for path in plugins
+        ]
+    for name, table in settings.items():
+        if isinstance(table, dict) and name not in Config.__struct_fields__:
+            for option, value in table.items():
+                if isinstance(value, str):
+                    table[option] = Written(value).within(folder)
+    return settings
 
 
 def _put(settings: dict[str, Any], path: list[str], value: str) -> None:

@@ -2,7 +2,7 @@
 
 import { ask, hasToken, keepToken } from "./api.js";
 import { drawAccuracy, drawTraffic, total } from "./charts.js";
-import { badge, byId, chance, clock, count, element, percent, split } from "./parts.js";
+import { badge, byId, chance, clock, count, element, line, percent, sender } from "./parts.js";
 import { showQueue } from "./queue.js";
 import "./trial.js";
 
@@ -21,8 +21,8 @@ function rate({ steps, time, started }) {
   const latest = steps.slice(-11);
   const seconds = Math.max(1, time - Math.max(started, latest[0].start));
   const each = latest.reduce((sum, step) => sum + total(step), 0) / seconds;
-  const [number, unit] = each < 1 ? [60 * each, "minute"] : [each, "second"];
-  return `${count(Number(number.toPrecision(2)))} a ${unit}`;
+  const [number, unit] = each < 1 ? [60 * each, "min"] : [each, "s"];
+  return `${count(Number(number.toPrecision(2)))}/${unit}`;
 }
 
 function showActivity() {
@@ -52,18 +52,15 @@ function showRecent(latest) {
   if (seen === recent) return; // so that text can be selected
   recent = seen;
   byId("recent-empty").hidden = latest.length > 0;
-  byId("latest").replaceChildren(...latest.slice(0, RECENT_ROWS).map((shown) => {
-    const [title, body] = split(shown.text);
-    return element(
-      "li", "",
-      element("time", "", clock(shown.time)),
-      badge(shown.verdict),
-      chance(shown.verdict),
-      element("span", "sender", shown.sender || shown.id || ""),
-      element("span", "line", element("b", "", title || body), element("span", "", title && body)),
-      element("span", "language", shown.verdict.language ?? ""),
-    );
-  }));
+  byId("latest").replaceChildren(...latest.slice(0, RECENT_ROWS).map((shown) => element(
+    "li", "",
+    element("time", "", clock(shown.time)),
+    badge(shown.verdict),
+    chance(shown.verdict),
+    sender(shown),
+    line(shown.text),
+    element("span", "language", shown.verdict.language ?? ""),
+  )));
 }
 
 async function refreshActivity() {

@@ -40,7 +40,9 @@ export function badge(verdict) {
 
 export function chance(verdict) {
   const [best] = Object.entries(verdict.probabilities).sort((a, b) => b[1] - a[1]);
-  return element("span", "chance", best ? `${percent(Math.min(best[1], 0.999))} ${best[0]}` : "");
+  if (!best) return element("span", "chance");
+  const [label, share] = best, unsaid = label === verdict.label ? "" : ` ${label}`;
+  return element("span", "chance", percent(Math.min(share, 0.999)) + unsaid);
 }
 
 /** A document's first line, which for a mail is its subject, and the rest. */
@@ -49,3 +51,10 @@ export function split(text) {
   if (end > 0 && end < 200) return [text.slice(0, end), text.slice(end).trim()];
   return ["", text || "(no text)"];
 }
+
+export function line(text) {
+  const [title, body] = split(text);
+  return element("span", "line", element("b", "", title || body), element("span", "", title && body));
+}
+
+export const sender = (shown) => element("span", "sender", shown.sender || shown.id || "");

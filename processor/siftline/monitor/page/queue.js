@@ -1,9 +1,9 @@
 // The least sure documents, one at a time. The one on show stays until it is labelled or skipped.
 
 import { ask } from "./api.js";
-import { badge, byId, chance, count, element, split, toned } from "./parts.js";
+import { badge, byId, chance, count, element, line, sender, split, toned } from "./parts.js";
 
-const REMEMBERED = 200, STEPS_BACK = 5;
+const REMEMBERED = 200, STEPS_BACK = 5, AHEAD = 3;
 
 let offered = [], current = null, busy = false, choices = "";
 const passed = new Map(); // from a document's key to whether it was labelled
@@ -17,8 +17,9 @@ export function showQueue(documents) {
     choices = JSON.stringify(documents.choices);
     offerLabels(documents.choices);
   }
-  if (!current) showNext();
-  enableButtons();
+  if (!current) return showNext();
+  current.verdict = offered.find((each) => each.key === current.key)?.verdict ?? current.verdict;
+  update();
 }
 
 function offerLabels(labels) {
@@ -33,10 +34,11 @@ function offerLabels(labels) {
   hotkeys.set("arrowleft", byId("back")).set("arrowright", byId("skip"));
 }
 
+const unseen = () => offered.filter((each) => !passed.has(each.key));
+
 function showNext() {
-  const fresh = () => offered.find((each) => !passed.has(each.key));
-  if (!fresh()) passed.forEach((labelled, key) => labelled || passed.delete(key));
-  show(fresh() ?? null);
+  if (!unseen().length) passed.forEach((labelled, key) => labelled || passed.delete(key));
+  show(unseen()[0] ?? null);
 }
 
 function show(shown) {
@@ -45,18 +47,26 @@ function show(shown) {
   byId("queue-empty").hidden = Boolean(shown);
   if (shown) {
     const [title, body] = split(shown.text);
-    const sender = element("span", "sender", shown.sender || shown.id || "");
     byId("card").replaceChildren(
-      element("div", "row", sender, chance(shown.verdict), badge(shown.verdict)),
+      element("div", "row"),
       element("h3", "", title),
       element("p", "body", body.replace(/\n\s*\n/g, "\n\n")),
     );
     byId("card").scrollTop = 0;
   }
-  enableButtons();
+  update();
 }
 
-function enableButtons() {
+/** All but the text on show, which may be scrolled or selected. */
+function update() {
+  if (current) {
+    const { verdict } = current;
+    byId("card").firstChild.replaceChildren(sender(current), badge(verdict), chance(verdict));
+  }
+  const ahead = unseen().filter((each) => each.key !== current?.key).slice(0, AHEAD);
+  byId("ahead").replaceChildren(
+    ...ahead.map((each) => element("li", "", line(each.text), chance(each.verdict))),
+  );
   for (const button of hotkeys.values()) button.disabled = busy || !current;
   byId("back").disabled = busy || !behind.length;
 }
@@ -75,18 +85,18 @@ function tell(words, failed = false) {
 
 async function teach(label) {
   busy = true;
-  enableButtons();
+  update();
   tell("Storing the label …");
   try {
     await ask("v1/documents/label", JSON.stringify({ key: current.key, label }));
-    tell(`Learned as ${label}. To correct it, go back and label it again.`);
+    tell(`Learned as ${label}. Go back to correct it.`);
     pass(true);
   } catch (error) {
     tell(`Not learned: ${error.message}`, true);
     if (error.status === 404) pass(true);
   }
   busy = false;
-  enableButtons();
+  update();
 }
 
 byId("skip").onclick = () => { tell(""); pass(passed.get(current.key) ?? false); };

@@ -18,7 +18,7 @@ MAX_CLASSES = 100
 MAX_AUTHORS = 10_000
 MAX_AUTHOR_LENGTH = 320  # the longest mail address
 BANDS, BAND_ROWS = 8, 3
-WINDOWS = {"documents": 500_000, "sources": 100_000, "samples": 10_000 * BANDS}
+WINDOWS = {"documents": 250_000, "sources": 100_000, "samples": 10_000 * BANDS}
 
 Outcome = Literal["new", "repeat", "correction"]
 

@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from state.support import reopened
 
 from siftline import Model
 from siftline.kafka.journal_log import Log
@@ -15,6 +14,7 @@ from siftline.replica.replay import build
 from siftline.replica.storage import open_storage
 from siftline.replica.transfer import read_model
 from siftline.snapshots.format import unpack
+from state.support import reopened
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -104,7 +104,7 @@ def test_a_snapshot_whose_writer_died_is_not_seen_and_can_be_deleted(cluster, mo
 
 
 def test_forgotten_text_leaves_the_brokers_disk_even_if_the_journal_stays_quiet(broker):
-    config = toy(f"bootstrap={broker.bootstrap}", "prefix=erase", "journal.erase_seconds=1")
+    config = toy(f"bootstrap={broker.bootstrap}", "prefix=erase", "journal.erase_seconds=4")
     secrets = [label("confidential-one"), label("confidential-two")]
     taught(config, labels(30, "a"), secrets[:1], labels(30, "b"))
     with open_replica(config) as replica, open_replica(config) as behind:

@@ -20,8 +20,11 @@ def tag(mail: bytes, rating: Rating) -> bytes:
     else:
         end = gap.start() + 1 if (gap := _HEADER_END.search(mail, top)) else len(mail)
     newline = "\r\n" if mail.endswith(b"\r\n", 0, mail.find(b"\n", top) + 1) else "\n"
-    fields = newline.join([*_fields(rating), ""]).encode()
-    return b"".join((mail[:top], fields, _FORGED.sub(b"", mail[top:end]), memoryview(mail)[end:]))
+    tagged, kept = bytearray(mail[:top] + newline.join([*_fields(rating), ""]).encode()), top
+    for forged in _FORGED.finditer(mail, top, end):  # `sub` would hold an object for each
+        tagged += mail[kept : forged.start()]
+        kept = forged.end()
+    return bytes(tagged) + memoryview(mail)[kept:]
 
 
 def through_header(mail: bytes) -> bytes:

@@ -7,7 +7,6 @@ All answer over TCP. spamd's protocol and Rspamd 3.4 take a connection for each 
 clients keep theirs. No server meets a timed mail twice, or has learned it.
 """
 
-import os
 import shutil
 import socket
 import subprocess
@@ -15,7 +14,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +22,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from report import print_table
+from daemons import SIFTLINE, cpu_seconds, daemon
 from sets import halves
 from siftline import Config
 from siftline.files import Entry
@@ -75,8 +74,11 @@ class Server(NamedTuple):
 def measure() -> list[Race]:
     """A row for each interface and number of clients."""
     inside = 'ip link set lo up && exec "$@"'
-    command = ["unshare", "--net", "sh", "-c", inside, "-", sys.executable, __file__, "--inside"]
+    command = ["unshare", "--net", "sh", "-c", inside, "-", sys.executable, __file__]
     return msgspec.json.decode(subprocess.check_output(command), type=list[Race])
+
+
+races = measure  # the name by which speed.py calls each part
 
 
 def _races(folder: Path) -> Iterator[Race]:
@@ -101,10 +103,10 @@ def _races(folder: Path) -> Iterator[Race]:
 
 def _load(server: Server, entries: list[Entry], clients: int) -> Cost:
     mails = iter([entry.document.raw for entry in entries])
-    cpu, wall = _cpu_seconds(server.sessions), time.perf_counter()
+    cpu, wall = cpu_seconds(server.sessions), time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
         replies = [each for some in pool.map(server.client, [mails] * clients) for each in some]
-    wall, cpu = time.perf_counter() - wall, _cpu_seconds(server.sessions) - cpu
+    wall, cpu = time.perf_counter() - wall, cpu_seconds(server.sessions) - cpu
     spam = sum(entry.label == "spam" for entry in entries)
     if sum(server.spam in reply for reply in replies) < spam / 2:
         sys.exit(f"a server finds too little spam to be at work: {replies[0]!r}")
@@ -144,9 +146,9 @@ def _start_siftline(running: ExitStack, state: Path, known: list[Entry]) -> dict
     with open_replica(Config(state=str(state))) as replica:
         replica.teach([make_label(entry.document, entry.label, "", 0) for entry in known])
         replica.catch_up()
-    serve = [sys.executable, "-m", "siftline", "serve", "--state", str(state)]
-    spamd = running.enter_context(_daemon([*serve, f"--spamd=:{SPAMD_PORT}"], SPAMD_PORT))
-    http = running.enter_context(_daemon([*serve, f"--http=:{HTTP_PORT}"], HTTP_PORT))
+    serve = [*SIFTLINE, "serve", "--state", str(state)]
+    spamd = running.enter_context(daemon([*serve, f"--spamd=:{SPAMD_PORT}"], SPAMD_PORT))
+    http = running.enter_context(daemon([*serve, f"--http=:{HTTP_PORT}"], HTTP_PORT))
     check = partial(_ask_each, SPAMD_PORT, b"CHECK SPAMC/1.5", b"SPAMD/1.1 0")
     return {
         "spamd": Server({spamd}, check, b"Spam: True"),
@@ -158,11 +160,11 @@ def _start_rspamd(running: ExitStack, folder: Path, known: list[Entry]) -> Serve
     (folder / "rspamd.conf").write_text(RSPAMD_CONF)
     (folder / "offline.inc").write_text(RSPAMD_OFFLINE)
     shutil.chown(folder, "nobody")
-    daemon = partial(_daemon, cwd=folder, user="nobody", group="nogroup", extra_groups=[])
+    nobody = partial(daemon, cwd=folder, user="nobody", group="nogroup", extra_groups=[])
     redis = ["redis-server", "--port", "0", "--unixsocket", "redis.sock", "--save", ""]
     rspamd = ["rspamd", "-f", "-c", str(folder / "rspamd.conf")]
     rspamd += [f"--var={name}={folder}" for name in ("DBDIR", "RUNDIR", "LOCAL_CONFDIR")]
-    sessions = {running.enter_context(each) for each in (daemon(redis), daemon(rspamd, LEARN_PORT))}
+    sessions = {running.enter_context(each) for each in (nobody(redis), nobody(rspamd, LEARN_PORT))}
     for entry in known:  # it declines a few, which have no text
         learn = f"POST /learn{entry.label} HTTP/1.1".encode()
         _ask_each(LEARN_PORT, learn, b"HTTP/1.1", iter([entry.document.raw]))
@@ -170,39 +172,6 @@ def _start_rspamd(running: ExitStack, folder: Path, known: list[Entry]) -> Serve
     return Server(sessions, scan, b"BAYES_SPAM")
 
 
-@contextmanager
-def _daemon(command: list[str], port: int | None = None, **how) -> Iterator[int]:
-    """Gives the id of its session once it listens."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True, **how) as own:
-        try:
-            while port and not subprocess.check_output(["ss", "-Hltn", f"sport = :{port}"]):
-                if own.poll() is not None:
-                    sys.exit(f"{command[0]} did not start")
-                time.sleep(0.1)
-            yield own.pid
-        finally:
-            own.terminate()
-
-
-def _cpu_seconds(sessions: set[int]) -> float:
-    seconds = 0.0
-    for pid in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
-        with suppress(OSError):  # it has ended
-            if os.getsid(pid) in sessions:
-                # Linux's clock_getcpuclockid(pid), since /proc counts in steps of 10 ms.
-                seconds += time.clock_gettime(~pid << 3 | 2)
-    return seconds
-
-
-if __name__ == "__main__":
-    if "--inside" in sys.argv:
-        with TemporaryDirectory() as scratch:
-            print(msgspec.json.encode(list(_races(Path(scratch)))).decode())
-    else:
-        print_table(
-            ["interface", "requests per CPU second", RSPAMD, "ratio"],
-            [
-                [row.interface, round(1 / row.ours.cpu), round(1 / row.theirs.cpu), row.ratio]
-                for row in measure()
-            ],
-        )
+if __name__ == "__main__":  # in the namespace that `measure` makes
+    with TemporaryDirectory() as scratch:
+        print(msgspec.json.encode(list(_races(Path(scratch)))).decode())

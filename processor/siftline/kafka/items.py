@@ -1,5 +1,7 @@
 """A Kafka record as plain data."""
 
+from operator import methodcaller
+
 from confluent_kafka import Message
 from msgspec import Struct
 
@@ -7,6 +9,10 @@ from siftline.errors import InputError
 from siftline.records.format import Content
 from siftline.records.reader import Headers
 from siftline.records.types import Source
+
+# For a name that is not UTF-8, confluent-kafka returns a result and leaves an error pending. After
+# a direct call, that error would surface at some later one.
+_headers = methodcaller("headers")
 
 
 class Item(Struct, gc=False):
@@ -27,7 +33,7 @@ def item_of(message: Message) -> Item:
     source = Source(message.topic() or "", message.partition() or 0, message.offset() or 0)
     item = Item(source, message.key(), message.value(), [], message.timestamp()[1] / 1000)
     try:
-        item.headers = message.headers() or []  # type: ignore[assignment]
+        item.headers = _headers(message) or []
     except (UnicodeError, SystemError):
         item.fault = InputError("the name of a header is not UTF-8")
     return item

@@ -24,7 +24,7 @@ class Reader:
     """Raises ConfigError if the `format` or `records` settings are wrong."""
 
     def __init__(self, config: Config) -> None:
-        layout, kinds = config.records, Registry().formats
+        layout, kinds = config.records, Registry(config.plugins).formats
         for name in (config.format, *layout.formats):
             if name not in kinds:
                 raise ConfigError(f"unknown format {name!r}; {suggest(name, list(kinds))}")

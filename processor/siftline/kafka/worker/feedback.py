@@ -1,6 +1,7 @@
 """Keeps feedback in order while some of it waits for its document."""
 
 import logging
+import sqlite3
 import time
 from collections import deque
 from concurrent.futures import Future
@@ -10,7 +11,7 @@ from confluent_kafka import KafkaException
 
 from siftline.config import Config
 from siftline.documents import Document
-from siftline.errors import InputError
+from siftline.errors import InputError, StateError
 from siftline.kafka.clients import BrokerError
 from siftline.kafka.items import Item
 from siftline.kafka.worker.finder import Finder
@@ -98,6 +99,10 @@ class FeedbackQueue:
         now = time.monotonic()
         try:
             found = search.result()
+        except sqlite3.Error as error:
+            raise StateError(
+                f"the index of ids cannot use the temporary folder: {error}"
+            ) from error
         except KafkaException as error:
             message = f"documents cannot be looked up by id: {error.args[0].str()}"
             self._failing_since, self._next_search = self._failing_since or now, now + 2

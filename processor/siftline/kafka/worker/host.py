@@ -82,15 +82,16 @@ class Host:
         app = _App(self._cluster.names.group, web_enabled=False)
         app.boot_strategy.enable_kafka = False
         app.flow_control.resume()
-        batches, handled = app.channel(maxsize=1), asyncio.Event()
+        batches: faust.ChannelT[Any] = app.channel(maxsize=1)
+        handled = asyncio.Event()
 
-        @app.task
         async def fetch() -> None:
             try:
                 # By turns with the agent, so that no rebalance finds a batch half done.
                 while not self._stopping.is_set():
                     handled.clear()
-                    await batches.put(await self.call(self.worker.fetch))
+                    batch: Any = await self.call(self.worker.fetch)
+                    await batches.put(batch)
                     await handled.wait()
             except Exception as error:
                 self.stop(error)
@@ -106,7 +107,6 @@ class Host:
                     self.stop(error)
                 handled.set()
 
-        @app.timer(1.0)
         async def watch() -> None:
             limit = self.config.worker.stall_seconds
             # For code that is stuck with the GIL held, where this timer does not run either.
@@ -115,6 +115,8 @@ class Host:
                 cause = f"stuck, or cut off from Kafka at {self.config.bootstrap}"
                 self.stop(BrokerError(f"{cause}, for {limit:g} s (worker.stall_seconds)"))
 
+        app.task(fetch)
+        app.timer(1.0)(watch)
         return app
 
     def _close(self) -> None:
@@ -131,5 +133,7 @@ class Host:
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust")
+
     async def on_first_start(self) -> None:
         """Faust would make folders here for its tables, of which there are none."""

@@ -20,7 +20,6 @@ class IdIndex:
         self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._database.executescript("""
             PRAGMA journal_mode = OFF;
-            PRAGMA cache_size = -16000;
             CREATE TABLE ids (hash, part, position, time, PRIMARY KEY (hash, part)) WITHOUT ROWID;
         """)
 

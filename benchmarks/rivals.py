@@ -102,7 +102,8 @@ class River:
         answers = []
         for document, label in zip(documents, labels, strict=True):
             text = self._text(document)
-            self._features.learn_one(text)  # document frequencies need no label
+            if self._kind != "bayes":
+                self._features.learn_one(text)  # document frequencies need no label
             features = self._features.transform_one(text)
             answers.append(self._answer(features))
             if label is not None:

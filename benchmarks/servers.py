@@ -71,14 +71,11 @@ class Server(NamedTuple):
     """What stands in a reply that finds spam."""
 
 
-def measure() -> list[Race]:
+def races() -> list[Race]:
     """A row for each interface and number of clients."""
     inside = 'ip link set lo up && exec "$@"'
     command = ["unshare", "--net", "sh", "-c", inside, "-", sys.executable, __file__]
     return msgspec.json.decode(subprocess.check_output(command), type=list[Race])
-
-
-races = measure  # the name by which speed.py calls each part
 
 
 def _races(folder: Path) -> Iterator[Race]:

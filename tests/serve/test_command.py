@@ -1,0 +1,40 @@
+import re
+import socket
+import subprocess
+
+from command import SIFTLINE, siftline
+from serve.web import Client
+
+
+def test_it_starts_both_servers_and_finishes_an_open_request_on_sigterm():
+    command = [*SIFTLINE, "serve", "--http", "127.0.0.1:0", "--spamd", "127.0.0.1:0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = next(line for line in process.stderr if "Serving" in line)
+            url, spamd = re.search(r"(http://\S+) and spamd at \S+:(\d+)", line).groups()
+            with socket.create_connection(("127.0.0.1", int(spamd))) as connection:
+                connection.sendall(b"PING SPAMC/1.5\r\n\r\n")
+                assert b"PONG" in connection.recv(100)
+            with Client(url).connect() as connection, Client(url).connect():
+                connection.sendall(
+                    b"POST /v1/feedback?label=ham HTTP/1.1\r\nHost: localhost\r\n"
+                    b"Content-Type: text/plain\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n"
+                )
+                assert b" 100 " in connection.recv(100)
+                connection.sendall(b"hi")
+                process.terminate()
+                assert b" 200 " in connection.recv(1000)
+                assert process.wait(60) == 0
+            assert "Stopped at position 1." in process.stderr.read()
+        finally:
+            process.kill()
+
+
+def test_a_port_in_use_is_one_line():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        done = siftline("serve", "--http", address, check=False)
+    assert done.returncode == 1
+    assert (
+        done.stderr.decode() == f"error: HTTP cannot listen on {address}: Address already in use\n"
+    )

@@ -1,0 +1,88 @@
+import asyncio
+import threading
+
+import pytest
+
+from serve.web import TAUGHT, UNSEEN, fragile_stage, service_of
+from siftline import Document
+from siftline.errors import InputError
+from siftline.journal.base import UnavailableError
+from siftline.journal.sqlite import SqliteJournal
+
+
+def test_concurrent_requests_share_a_batch_and_a_lone_one_waits_for_no_timer(tmp_path, monkeypatch):
+    documents = [entry.document for entry in UNSEEN[:32]]
+    with service_of(tmp_path, taught=TAUGHT) as service:
+        model, sizes = service.replica.model, []
+        expected, classify = model.classify(documents), model.classify
+        monkeypatch.setattr(
+            model, "classify", lambda rows, explain: sizes.append(len(rows)) or classify(rows)
+        )
+
+        async def ask():
+            assert await asyncio.gather(*map(service.classify, documents)) == expected
+            lone = asyncio.create_task(service.classify(documents[0]))
+            for _ in range(4):
+                await asyncio.sleep(0)
+            assert lone.done()
+
+        asyncio.run(ask())
+    assert sizes == [32, 1]
+
+
+def test_a_raising_document_fails_alone_and_is_not_quoted(tmp_path, caplog):
+    async def ask(service):
+        texts = ("fine", "BOOM secret", "also fine", "given up")
+        asked = [asyncio.create_task(service.classify(Document(text=t, id=t))) for t in texts]
+        await asyncio.sleep(0)
+        asked.pop().cancel()
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    with service_of(tmp_path, *fragile_stage(tmp_path)) as service:
+        first, failure, last = asyncio.run(ask(service))
+    assert (first.id, last.id) == ("fine", "also fine")
+    assert isinstance(failure, InputError)
+    assert "secret" not in f"{failure} {caplog.text}"
+    assert service.monitor.failures == 1
+
+
+def test_the_next_verdict_knows_what_was_taught_or_forgotten(tmp_path):
+    document = Document(text="Quarterly zebra inventory")
+
+    async def teach(service):
+        async def chance():
+            return (await service.classify(document)).probabilities["spam"]
+
+        before = await chance()
+        assert await service.teach(document, "Spam", "alice") == "new"
+        assert await chance() > before
+        assert await service.teach(document, "spam", "bob") == "repeat"
+        assert await service.forget(document, "alice")
+        assert await chance() == before
+        assert not await service.forget(document, "alice")
+
+    with service_of(tmp_path, "journal.samples_per_minute=0", taught=TAUGHT) as service:
+        asyncio.run(teach(service))
+
+
+def test_verdicts_go_on_while_a_label_waits_and_a_lost_label_is_an_error(tmp_path, monkeypatch):
+    waiting, given_up = threading.Event(), threading.Event()
+
+    def append(journal, records):
+        waiting.set()
+        given_up.wait(60)
+        raise UnavailableError("the disk is gone")
+
+    async def teach(service):
+        teaching = asyncio.create_task(service.teach(Document(text="a"), "spam", ""))
+        await asyncio.to_thread(waiting.wait, 60)
+        assert (await service.classify(Document(text="b"))).status == "untrained"
+        assert not teaching.done()
+        given_up.set()
+        with pytest.raises(UnavailableError):
+            await teaching
+
+    with service_of(tmp_path, "journal.samples_per_minute=0") as service:
+        monkeypatch.setattr(SqliteJournal, "append", append)
+        asyncio.run(teach(service))
+    assert not service.monitor.labels

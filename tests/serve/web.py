@@ -1,0 +1,116 @@
+"""An HTTP server on a thread of the test's own process, and a plain client."""
+
+import asyncio
+import http.client
+import json
+import socket
+import threading
+import time
+from collections import namedtuple
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from siftline.config import load_config
+from siftline.demo.sample import synthetic_mails
+from siftline.model import make_label
+from siftline.replica import open_replica
+from siftline.serve.http import listen
+from siftline.serve.service import Service
+
+TOKEN = "a-token-for-tests-only"
+MAIL = "message/rfc822"
+MAILS = list(synthetic_mails())
+TAUGHT, UNSEEN = MAILS[:120], MAILS[120:]
+
+Reply = namedtuple("Reply", "status headers body")
+
+
+def until(condition, seconds=120, pause=0.05):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(pause)
+    return result
+
+
+def samples(text):
+    """Prometheus's text as {(name, label values...): value}, the values in order of their names."""
+    return {
+        (sample.name, *(value for _, value in sorted(sample.labels.items()))): sample.value
+        for family in text_string_to_metric_families(text.decode())
+        for sample in family.samples
+    }
+
+
+class Client:
+    def __init__(self, url, service=None):
+        self.url, self.service, self.port = url, service, urlsplit(url).port
+
+    def ask(self, path, body=None, kind="application/json", **headers):
+        """GET, or POST with a body. Underscores in the names of headers stand for hyphens."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        if body is not None:
+            headers["Content-Type"] = kind
+            body = json.dumps(body) if isinstance(body, dict | list) else body
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=200)) as server:
+            server.request("GET" if body is None else "POST", path, body, headers)
+            reply = server.getresponse()
+            content = reply.read()
+        is_json = reply.headers["Content-Type"] == "application/json"
+        return Reply(reply.status, reply.headers, json.loads(content) if is_json else content)
+
+    def ok(self, *arguments, **headers):
+        reply = self.ask(*arguments, **headers)
+        assert reply.status == 200, reply
+        return reply.body
+
+    def metrics(self):
+        return samples(self.ok("/metrics"))
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+
+@contextmanager
+def service_of(state, *settings, taught=()):
+    with open_replica(load_config(None, [f"state={state}", *settings], {})) as replica:
+        replica.teach([make_label(entry.document, entry.label, "test", 0) for entry in taught])
+        replica.catch_up()
+        yield Service(replica)
+
+
+@contextmanager
+def serving(state, *settings, taught=()):
+    started = Future()
+
+    async def serve(service):
+        async with listen(service, ":0", service.replica.model.config.serve.http) as url:
+            following = asyncio.create_task(service.follow())
+            started.set_result((url, following))
+            await asyncio.wait([following])
+
+    with service_of(state, *settings, taught=taught) as service:
+        thread = threading.Thread(target=asyncio.run, args=[serve(service)])
+        thread.start()
+        url, following = started.result(60)
+        try:
+            yield Client(url, service)
+        finally:
+            following.get_loop().call_soon_threadsafe(following.cancel)
+            thread.join()
+
+
+def fragile_stage(folder):
+    """The settings for a pipeline with a stage that raises on the word BOOM."""
+    file = folder / "fragile.py"
+    file.write_text(
+        "from siftline.plugin import text_stage\n"
+        "@text_stage\n"
+        "def fragile(text):\n"
+        "    assert 'BOOM' not in text, text\n"
+        "    return text\n"
+    )
+    return f"plugins={file}", "pipeline=mail,fragile,tokenize,ngrams,logistic"

@@ -77,6 +77,15 @@ class Service:
             await asyncio.sleep(0)  # others get their turn
         return answers
 
+    async def classify_alone(
+        self, document: Document, explain: bool = False, trial: bool = False
+    ) -> Verdict:
+        """In a batch of its own. Raises as `classify` does."""
+        (answer,) = await self.classify_all([document], explain, trial)
+        if isinstance(answer, SiftlineError):
+            raise answer
+        return answer
+
     async def teach(self, document: Document, label: str, by: str) -> Outcome:
         """Return once the label is durable and, unless that takes 5 s more, learned.
 

@@ -7,7 +7,7 @@ from aiohttp.web import BaseRequest, Response
 from msgspec import Struct
 
 from siftline.documents import Document, Verdict
-from siftline.errors import InputError, SiftlineError
+from siftline.errors import InputError
 from siftline.model import make_label
 from siftline.monitor import metrics, views
 from siftline.monitor.held import HeldDocuments
@@ -55,10 +55,7 @@ class Handlers:
         found = records(request, body, self._reader.document)
         if isinstance(found, list):
             return await self._answer_all(found, True, trial=True)
-        (answer,) = await self._service.classify_all([_document(found)], True, trial=True)
-        if isinstance(answer, SiftlineError):
-            raise answer
-        return _answer(found, answer)
+        return _answer(found, await self._service.classify_alone(_document(found), True, True))
 
     async def feedback(self, request: BaseRequest, body: bytes) -> object:
         found, now = records(request, body, self._reader.feedback), time.time()

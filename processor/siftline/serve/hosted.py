@@ -1,0 +1,58 @@
+"""The HTTP server beside a worker, whose own thread has the model."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from siftline.documents import Document, Verdict
+from siftline.kafka.worker.host import Host
+from siftline.kafka.worker.report import Report
+from siftline.serve.http import listen
+from siftline.serve.service import Result, Service
+
+UNREADY_SECONDS = 5
+
+
+@asynccontextmanager
+async def http_beside(
+    host: Host, address: str, announce: Callable[[str], object]
+) -> AsyncIterator[None]:
+    """For `Host.run`. `announce` gets the URL. Raises ConfigError."""
+    service = HostedService(host)
+    host.observers.append(service.watch)
+    async with listen(service, address, host.config.serve.http) as url:
+        announce(url)
+        yield
+
+
+class HostedService(Service):
+    """The worker follows the journal, and requests take their turn between its batches."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host.worker.replica)
+        self._host = host
+
+    @property
+    def unready(self) -> str | None:
+        vitals = self._host.worker.vitals
+        if vitals.in_group and vitals.stalled_seconds < UNREADY_SECONDS:
+            return None
+        return "the worker is joining its group, stuck, or cut off from Kafka"
+
+    async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return await self._host.call(function, *arguments)
+
+    async def classify(self, document: Document, explain: bool = False) -> Verdict:
+        return await self.classify_alone(document, explain)
+
+    def watch(self, report: Report) -> None:
+        monitor, now = self.monitor, time.time()
+        self.notice_rebuild()
+        # A producer's clock may be ahead, and a record may have no timestamp.
+        waits = [now - sent if 0 < sent < now else 0 for sent in report.timestamps]
+        monitor.scored(report.documents, report.verdicts, waits)
+        for taught in report.labels:
+            monitor.taught(taught.label.label, taught.outcome, taught.before)
+        monitor.dead_letters += len(report.dead_letters)
+        monitor.consumer_lag, monitor.waiting_labels = report.lag, report.waiting_labels

@@ -42,9 +42,10 @@ def spam_chances(found: list) -> np.ndarray:
     return np.array([answer.probabilities.get("spam", 0.5) for answer in found])
 
 
-def misranked(name: str, found: list) -> float:
+def misranked(name: str, found: list, start: int = 0) -> float:
     """1 - AUC, in per cent."""
-    return 100 * (1 - metrics.auc(*metrics.roc(is_spam(name), spam_chances(found))))
+    curve = metrics.roc(is_spam(name)[start:], spam_chances(found)[start:])
+    return 100 * (1 - metrics.auc(*curve))
 
 
 def mistakes(name: str, called: np.ndarray) -> np.ndarray:
@@ -79,8 +80,13 @@ def spam() -> None:
 
 def feedback() -> None:
     def both(name: str, schedule: Schedule) -> str:
-        errors = (misranked(name, answers(make(), name, schedule)) for make in (Model, River))
-        return " / ".join(f"{error:.2f}" for error in errors)
+        ours, theirs = (answers(make(), name, schedule) for make in (Model, River))
+        cell = f"{misranked(name, ours):.2f} / {misranked(name, theirs):.2f}"
+        # Siftline gives no probabilities until it knows two classes, which here takes long.
+        start = sum(not verdict.probabilities for verdict in ours)
+        if start > 300:
+            cell += f" ({misranked(name, ours, start):.2f} / {misranked(name, theirs, start):.2f})"
+        return cell
 
     rows = [[name, *(both(name, each) for each in SCHEDULES.values())] for name in SPAM_SETS]
     print_table(["(1 - AUC) %, Siftline / River", *SCHEDULES], rows)

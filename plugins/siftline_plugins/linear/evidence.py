@@ -20,8 +20,8 @@ def evidence(
     classes = weights.shape[1] // 2 + 1
     logits, scales = np.empty((2, classes)), np.empty(len(rows.bounds))
     score_row(weights, rows, row, vote, logits, scales)
-    factor = temper(logits, dominant, excess)
-    contrast = np.zeros(classes)
+    final, contrast = np.empty(classes), np.zeros(classes)
+    factor = temper(logits, dominant, excess, final)
     contrast[label], contrast[over] = factor, -factor
     shares = []
     for (start, end), scale in zip(rows.bounds[:, row : row + 2], scales, strict=True):
@@ -29,4 +29,4 @@ def evidence(
         stressed = rows.values[start:end] * (1 + found[:, EMPHASIS]) * scale
         by_class = found[WEIGHTS] + found[RATIOS] * vote / np.sqrt(max(end - start, 1))
         shares.append(stressed * (by_class @ contrast[1:]))
-    return float(logits.sum(axis=0) @ contrast), np.concatenate(shares)
+    return float(final[label] - final[over]), np.concatenate(shares)

@@ -29,8 +29,8 @@ LARGEST_WEIGHT = 1e6
 NEGLIGIBLE_ERROR = 1e-4
 # Documents that every class is taken to have with a feature before any is seen.
 SMOOTHING = np.float32(0.5)
-# After a long run of one label, this halves the log-odds of verdicts for it.
-CAUTION = 0.25
+# After a long run of one label, its log-odds are about halved, and then lowered by 1.
+CAUTION, LARGEST_HANDICAP = 0.2, 1.0
 # A correction is repeated until its class has this probability.
 CORRECTED = 0.9
 MOST_REPEATS = 10
@@ -92,16 +92,16 @@ def score_row(
 
 
 @kernel
-def _softmax(logits: Doubles, vote: float, factor: float, probabilities: Doubles) -> None:
+def _softmax(logits: Doubles) -> None:
+    """Turn logits into probabilities, in place."""
     top, total = -np.inf, 0.0
-    for number in range(logits.shape[1]):
-        probabilities[number] = factor * (logits[0, number] + vote * logits[1, number])
-        top = max(top, probabilities[number])
-    for number in range(logits.shape[1]):
-        probabilities[number] = np.exp(probabilities[number] - top)
-        total += probabilities[number]
-    for number in range(logits.shape[1]):
-        probabilities[number] /= total
+    for logit in logits:
+        top = max(top, logit)
+    for number in range(len(logits)):
+        logits[number] = np.exp(logits[number] - top)
+        total += logits[number]
+    for number in range(len(logits)):
+        logits[number] /= total
 
 
 @kernel
@@ -116,7 +116,9 @@ def _errors(logits: Doubles, vote: float, target: int, hinge: bool, errors: Doub
         if logits[0, target] - logits[0, rival] < 1:
             errors[target], errors[rival] = 1, -1
     else:
-        _softmax(logits, vote, 1.0, errors)
+        for number in range(len(errors)):
+            errors[number] = logits[0, number] + vote * logits[1, number]
+        _softmax(errors)
         for number in range(len(errors)):
             errors[number] = (number == target) - errors[number]
 
@@ -181,12 +183,21 @@ def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, number: int, change
 
 
 @kernel
-def temper(logits: Doubles, dominant: int, excess: float) -> float:
-    """The factor that softens a verdict for the class that one-sided feedback favours."""
+def temper(logits: Doubles, dominant: int, excess: float, final: Doubles) -> float:
+    """Fill `final` with the logits of the verdict, which doubts the class that one-sided feedback
+    favours. Returns the factor by which the features' shares shrink."""
+    leads, is_blank = True, True
     for number in range(logits.shape[1]):
-        if logits[0, number] + logits[1, number] > logits[0, dominant] + logits[1, dominant]:
-            return 1.0
-    return 1 / (1 + CAUTION * excess)
+        final[number] = logits[0, number] + logits[1, number]
+        is_blank &= final[number] == 0
+    for number in range(logits.shape[1]):
+        leads &= final[dominant] >= final[number]
+    factor = 1 / (1 + CAUTION * excess) if leads else 1.0
+    for number in range(logits.shape[1]):
+        final[number] *= factor
+    if not is_blank:
+        final[dominant] -= min(excess, LARGEST_HANDICAP)
+    return factor
 
 
 @kernel
@@ -197,7 +208,8 @@ def score(weights: Values, rows: Rows, vote: float, dominant: int, excess: float
     logits, scales = np.empty((2, classes)), np.empty(len(rows.bounds))
     for row in range(len(probabilities)):
         score_row(weights, rows, row, vote, logits, scales)
-        _softmax(logits, 1.0, temper(logits, dominant, excess), probabilities[row])
+        temper(logits, dominant, excess, probabilities[row])
+        _softmax(probabilities[row])
     return probabilities
 
 
@@ -218,8 +230,8 @@ def run(
     scales = np.empty(max(len(rows.bounds), len(plan.bounds)))
     for row, target in enumerate(targets, first):
         score_row(tables.weights, rows, row, rule.vote, logits, scales)
-        factor = temper(logits, plan.dominant[row], plan.excess[row])
-        _softmax(logits, 1.0, factor, probabilities[row])
+        temper(logits, plan.dominant[row], plan.excess[row], probabilities[row])
+        _softmax(probabilities[row, :classes])
         if target < 0:
             continue
         corrects = 0 <= previous[row] != target

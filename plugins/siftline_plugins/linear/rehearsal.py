@@ -65,9 +65,9 @@ def empty_memory(places: int) -> Memory:
 def one_sidedness(shares: Doubles) -> tuple[int, float]:
     """The class with most of the recent labels, and its excess as in `Plan`."""
     dominant = int(shares.argmax())
-    # Until the window has filled, the labels that it lacks count as evenly shared.
-    lacking = (1 - shares.sum()) / 2
-    odds = (shares[dominant] + lacking) / (1.005 - shares[dominant] - lacking)
+    # Half a label for each side, and three more while the window fills.
+    even = (0.5 + 3 * (1 - shares.sum())) / RECENT_LABELS
+    odds = (shares[dominant] + even) / (shares.sum() - shares[dominant] + even)
     return dominant, max(np.log(odds / ONE_SIDED_ODDS), 0.0)
 
 

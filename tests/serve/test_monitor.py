@@ -128,3 +128,16 @@ def test_documents_need_not_be_held(tmp_path):
         server.ok("/v1/classify", {"text": "private"})
         assert server.ask("/v1/documents").status == 404
         assert server.ok("/v1/activity")["verdicts"] == 1
+
+
+@pytest.mark.parametrize(
+    ("head", "sender"),
+    [
+        (b"FROM: =?utf-8?q?Ren=C3=A9?=\r\n <r@example.org>\r\n", "René <r@example.org>"),
+        (b"From: =?utf-7?q?+2AA-?=\n", "=?utf-7?q?+2AA-?="),
+        (b"Subject: none\n", ""),
+    ],
+)
+def test_no_sender_breaks_the_list(busy, head, sender):
+    busy[0].ok("/v1/classify", head + b"\nFrom: the body\n", MAIL)
+    assert busy[0].ok("/v1/documents")["latest"][0]["sender"] == sender

@@ -1,5 +1,6 @@
 """The few documents that stay in memory for the live page: the latest, and the least sure."""
 
+from bisect import insort
 from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,7 @@ class HeldDocuments:
         self.latest: deque[Held] = deque(maxlen=LATEST)
         self.doubtful: dict[str, Held] = {}
         self._settled: deque[Held] = deque(maxlen=5)  # so that a wrong key can be corrected
+        self._ranking: list[tuple[float, str]] = []
         self._floor, self._minute = LEAST_DOUBT, 0
 
     def add(self, documents: Sequence[Document], verdicts: Sequence[Verdict], time: float) -> None:
@@ -57,7 +59,8 @@ class HeldDocuments:
             if doubt_of(verdict) > self._floor and _size(document) <= MAX_SIZE:
                 held = _hold(document, verdict, time)
                 if self.doubtful.setdefault(held.key, held) is held:
-                    self.rank()
+                    insort(self._ranking, (self._weight(held), held.key))
+                    self._trim()
 
     def find(self, key: str) -> Held | None:
         """A document that is, or just was, among the doubtful."""
@@ -81,13 +84,16 @@ class HeldDocuments:
         self.rank()
 
     def rank(self) -> None:
+        """Weigh the doubtful anew, after their verdicts or their ages have changed."""
+        self._ranking = sorted((self._weight(held), key) for key, held in self.doubtful.items())
+        self._trim()
+
+    def _trim(self) -> None:
         """Keep the most doubtful, and note the doubt that it takes to join them."""
-        if len(self.doubtful) > DOUBTFUL:
-            del self.doubtful[min(self.doubtful.values(), key=self._weight).key]
-        full = len(self.doubtful) == DOUBTFUL
-        self._floor = max(
-            LEAST_DOUBT, min(map(self._weight, self.doubtful.values())) if full else 0
-        )
+        if len(self._ranking) > DOUBTFUL:
+            del self.doubtful[self._ranking.pop(0)[1]]
+        full = len(self._ranking) == DOUBTFUL
+        self._floor = max(LEAST_DOUBT, self._ranking[0][0] if full else 0)
 
     def _weight(self, held: Held) -> float:
         age = max(0, self._minute - held.time // 60)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from email.policy import default as mail_policy
 
 from msgspec import Struct
@@ -107,17 +108,14 @@ def documents(
 
 
 def _has_label(model: Model, held: Held) -> bool:
-    trials = [
-        Label(document=held.document, identity=held.identity, label=label)
-        for label in _choices(model)[:1]
-    ]
-    return model.ledger.review(trials)[0] in ("repeat", "correction")
+    trial = Label(document=held.document, identity=held.identity, label=_choices(model)[0])
+    return model.ledger.review([trial])[0] in ("repeat", "correction")
 
 
 def _choices(model: Model) -> list[str]:
-    known = [canonical_label(label) for label in model.config.feedback.labels] or model.labels
-    usual = ["ham", "spam"]
-    return usual if set(known) <= set(usual) and not model.config.feedback.labels else sorted(known)
+    if allowed := model.config.feedback.labels:
+        return [canonical_label(label) for label in allowed]
+    return ["ham", "spam"] if set(model.labels) <= {"ham", "spam"} else sorted(model.labels)
 
 
 def _show(model: Model, held: Held, length: int) -> Shown:
@@ -130,10 +128,12 @@ def _show(model: Model, held: Held, length: int) -> Shown:
 
 def _sender(document: Document) -> str:
     found = _SENDER.search(document.raw or b"")
-    words = ((found and found[1]) or b"")[: 2 * LINE_LENGTH].decode(errors="replace").split()
-    # As a field without structure: the parser of addresses raises on real spam.
-    decoded = str(mail_policy.header_factory("comments", " ".join(words)))
-    return decoded.encode(errors="replace").decode()[:LINE_LENGTH]
+    value = found[1] if found and found[1] else b""
+    sender = " ".join(value[: 2 * LINE_LENGTH].decode(errors="replace").split())
+    with suppress(ValueError):  # an encoded word that is no Unicode stays as it was written
+        # As a field without structure: the parser of addresses raises on real spam.
+        sender = str(mail_policy.header_factory("comments", sender))
+    return sender[:LINE_LENGTH]
 
 
 def _text(model: Model, document: Document) -> str:

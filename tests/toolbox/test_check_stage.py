@@ -166,6 +166,13 @@ def test_a_sound_stage_passes():
 
 SMALL = {"window": 32, "bits": 10}
 OPTIONS = {
+    "language": [
+        {},
+        {"fixed": "de"},
+        {"allowed": ["en", "de"]},
+        {"detector": "lingua", "allowed": ["en", "de"]},
+    ],
+    "sentences": [{}, {"method": "naive"}, {"method": "punkt"}],
     "tokenize": [
         {},
         *({"method": method} for method in ("whitespace", "wordpunct", "treebank")),
@@ -184,8 +191,8 @@ OPTIONS = {
     "logistic": [{"bits": 14}, {"optimizer": "sgd", "batch_size": 4, "l2": 0.01, "bits": 12}],
     "svm": [{"bits": 14}],
     "naive_bayes": [{"bits": 14}],
-    "mlp": [SMALL | {"hidden": [8, 4], "every": 64}],
-    "forest": [SMALL | {"trees": 4, "every": 64}],
+    "mlp": [SMALL | {"hidden": [8, 4], "every": 1024}],
+    "forest": [SMALL | {"trees": 4, "every": 1024}],
     "vectors": [],  # checked beside its files
 }
 BUILT_IN = {

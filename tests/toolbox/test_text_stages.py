@@ -1,4 +1,4 @@
-"""The stages `replace` and `pos`, and what all optional stages have in common."""
+"""Other ways to find languages and sentences, `replace`, `pos`, and the extras."""
 
 import subprocess
 import sys
@@ -6,11 +6,43 @@ import sys
 import pytest
 
 from siftline import ConfigError, Document, Model
-from siftline.plugin import FIELDS, TERMS, TEXT
+from siftline.plugin import FIELDS, SENTENCES, TERMS, TEXT
 from toolbox.support import config, likeliest, prepared, stages, terms
 
 REPLACE = stages(clean="clean,replace")
 POS = stages(normalize="normalize,pos")
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        ("naive", "Dr.|Müller paid 3.|50 euros.|Really?!|Yes"),
+        ("punkt", "Dr. Müller paid 3.50 euros.|Really?!|Yes"),
+    ],
+)
+def test_sentence_methods(method, expected):
+    texts = ["", "Dr. Müller paid 3.50 euros. Really?! Yes "]
+    batch = prepared(texts, f"sentences.method={method}")
+    assert batch[SENTENCES].lists() == [[], expected.split("|")]
+
+
+@pytest.mark.parametrize("detector", ["cld2", "lingua"])
+def test_only_allowed_languages_are_named(detector):
+    texts = [
+        "Vi har mottatt bestillingen din, og den blir sendt i morgen.",  # Norwegian
+        "We have received your order and will send it tomorrow.",
+        "Спасибо за письмо, мы ответим вам завтра утром.",
+    ]
+    setting = f"language.detector={detector}"
+    assert prepared(texts, setting, "language.allowed=da,en").languages() == ["da", "en", None]
+    with pytest.raises(ConfigError, match=r"language\.allowed: .* has no 'dk'; it knows .* da "):
+        prepared(texts, setting, "language.allowed=dk")
+
+
+def test_lingua_names_a_text_that_is_too_short_for_cld2():
+    texts, among = ["Bonjour"], ("language.detector=lingua", "language.allowed=de,en,fr")
+    found = [prepared(texts, "language.min_bytes=1", *more).languages() for more in ((), among)]
+    assert found == [[None], ["fr"]]
 
 
 def test_rules_apply_in_order():
@@ -53,8 +85,10 @@ def test_tags_are_features_unless_that_is_turned_off():
     ("module", "extra", "settings"),
     [
         ("nltk.tokenize", "text", ["tokenize.method=treebank"]),
+        ("nupunkt", "text", ["sentences.method=punkt"]),
+        ("lingua", "lingua", ["language.detector=lingua"]),
         ("nltk.stem", "text", ["normalize.stemmer=lancaster"]),
-        ("simplemma", "text", ["normalize.lemmatize=true"]),
+        ("lemminflect", "text", ["normalize.lemmatize=true"]),
         ("model2vec", "vectors", [stages(idf="idf,vectors"), "vectors.model=any"]),
         ("sklearn.tree", "learners", [stages(logistic="forest")]),
         ("sklearn.neural_network", "learners", [stages(logistic="mlp")]),

@@ -86,10 +86,13 @@ class Run:
         )
 
         def done():
-            for worker in self.workers:
-                assert worker.process.poll() is None, f"a worker died:\n{worker.log}"
+            for worker in [each for each in self.workers if each.process.poll() is not None]:
+                # As a supervisor would: one that starts while the broker is down gives up.
+                assert "Reading " not in worker.log, f"a worker died:\n{worker.log}"
+                self.workers[self.workers.index(worker)] = self._start()
             committed = self.site.committed("documents"), self.site.committed("feedback")
-            return committed == (self.sent, self.labels)
+            joined = all("Reading " in worker.log for worker in self.workers)
+            return joined and committed == (self.sent, self.labels)
 
         wait_until(done, 300)
 
@@ -155,7 +158,7 @@ class Run:
 def schedule(short, dice):
     """Rounds of faults. Those of one round follow each other at once."""
     if short:
-        return [["join", "leave", "kill", "freeze"], ["broker"]]
+        return [["kill", "freeze"], ["leave", "broker"]]  # a killed worker is replaced
     rounds = [["kill"]] * 6 + [["freeze"]] * 4 + [["join", "leave"]] * 4 + [["broker"]] * 3
     rounds += [["kill", "freeze"], ["kill", "broker"], ["join", "broker", "leave"]]
     return dice.sample(rounds, len(rounds))
@@ -170,7 +173,7 @@ def at_once(jobs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--short", action="store_true", help="6,000 documents and 5 faults")
+    parser.add_argument("--short", action="store_true", help="6,000 documents and 4 faults")
     parser.add_argument("--delivery", action="append", choices=MODES, help="by default both")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

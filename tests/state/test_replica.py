@@ -166,6 +166,7 @@ def test_a_flood_of_near_copies_does_not_flip_a_spam(tmp_path):
     words, chance = spam.text.split(), random.Random(1)
     with open_replica(config) as replica:
         replica.learn([make_label(*row, "", 0) for row in zip(documents, names, strict=True)])
+        offer(replica, [spam])
         for _ in range(1000):
             noise = [f"q{chance.getrandbits(40):x}" for _ in range(100)]
             copies = [Document(text=" ".join([word, *words, word[::-1]])) for word in noise]

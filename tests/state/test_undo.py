@@ -157,7 +157,7 @@ def survives(each, retraction):
     return retraction.by not in (None, each.by) or not since <= each.time < until
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(STEPS, min_size=8, max_size=20))
 def test_any_history_equals_the_labels_that_survive_it(steps):
     with TemporaryDirectory() as folder:

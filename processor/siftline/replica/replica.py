@@ -21,6 +21,7 @@ from siftline.replica import retract
 from siftline.replica.background import in_background
 from siftline.replica.chores import Chores
 from siftline.replica.gate import Gate
+from siftline.replica.memory import release_large_blocks, release_unused
 from siftline.replica.replay import advance, build
 from siftline.replica.storage import Storage, open_storage
 
@@ -53,6 +54,7 @@ class Replica:
     """
 
     def __init__(self, storage: Storage) -> None:
+        release_large_blocks()
         self._storage, self._journal = storage, storage.journal
         self._gate, self._chores = Gate(storage), Chores(storage)
         self.model, replayed_from = build(storage)
@@ -205,6 +207,7 @@ class Replica:
 
         def rebuild() -> tuple[Model, int]:
             time.sleep(delay)
+            release_unused()
             return build(self._storage, go_on=go_on)
 
         self._rebuild = in_background(rebuild)

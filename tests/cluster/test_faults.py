@@ -5,6 +5,7 @@ import resource
 import signal
 import time
 
+from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from cluster.harness import texts, wait_until
@@ -129,6 +130,23 @@ def test_a_full_disk_stops_only_the_work_that_needs_a_disk(site):
     site.start_worker()
     site.wait_for_commit("feedback", 1)
     assert site.model().labels == {"spam": 1}
+
+
+def test_a_topic_that_is_made_anew_is_read_from_its_start(site):
+    worker = site.worker()
+    site.send("feedback", *labels(4))
+    site.wait_for_commit("feedback", 4)
+    worker.process.send_signal(signal.SIGSTOP)  # so that it never sees the topic absent
+    admin = AdminClient(site.client_settings)
+    admin.delete_topics([site.topic("feedback")])[site.topic("feedback")].result()
+    site.create("feedback")
+    site.send("feedback", *labels(10)[4:], producer=Producer(site.client_settings))
+    worker.process.send_signal(signal.SIGCONT)
+    assert worker.wait_for_exit() == 1
+
+    site.start_worker()
+    site.wait_for_commit("feedback", 6)
+    assert site.model().labels == {"ham": 5, "spam": 5}
 
 
 def test_sigterm_in_mid_stream_repeats_and_loses_nothing(site):

@@ -2,7 +2,6 @@
 
 import heapq
 import random
-import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -105,8 +104,8 @@ class Demo:
         score, refused = self._score, traffic.refused_documents + traffic.refused_labels
         statuses = score.statuses
         lines = [
-            f"{statuses.total():,} verdicts in {len(score.languages)} languages, "
-            f"{traffic.learned:,} labels learned, {refused:,} dead letters.",
+            f"{statuses.total():,} verdicts, {traffic.learned:,} labels learned, "
+            f"{refused:,} dead letters. Languages seen: {len(score.languages)}.",
             f"{statuses['sure']:,} were sure ({score.sure_and_wrong:,} of them wrong), "
             f"{statuses['unsure']:,} unsure, {statuses['untrained']:,} came before it was trained.",
         ]
@@ -114,9 +113,10 @@ class Demo:
             lines.append(f"The error rate went from {judged[0].rate:.1%} to {judged[-1].rate:.1%}.")
         else:
             lines.append("No document had a label, so there was nothing to learn from.")
+        if not self._console.is_terminal:  # there, the live view does not end its last line
+            self._console.line()
         self._console.print("\nSummary", style="bold")
         self._console.print("\n".join(lines))
-        sys.stdout.flush()
 
 
 def _growing_rounds(entries: list[Entry]) -> Iterator[list[Entry]]:

@@ -58,8 +58,7 @@ class Screen:
 
     def _errors(self) -> Table:
         table = Table.grid(padding=(0, 2))
-        for justify in ("right", "right"):
-            table.add_column(justify=justify, no_wrap=True)
+        table.add_column(justify="right", no_wrap=True)
         worst = max(period.rate for period in self._score.periods) or 1
         for period in self._score.periods:
             whole, part = divmod(round(period.rate / worst * BAR_WIDTH * 8), 8)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from siftline.config import Config
 from siftline.kafka.clients import client_log
-from siftline.kafka.topics import names
+from siftline.kafka.topics import Topic, names
 from siftline.kafka.worker.cluster import Cluster
 
 # It does not answer a waiting fetch when a record comes, so fetches must not wait long.
@@ -30,7 +30,8 @@ def embedded_cluster(config: Config) -> Iterator[Cluster]:
         yield Cluster(
             replace(config, bootstrap=f"{broker.host}:{broker.port}"),
             topics,
-            feedback_id=topics.feedback,
+            documents=Topic(topics.documents, topics.documents, 4),
+            feedback=Topic(topics.feedback, topics.feedback, 4),
             limits=dict.fromkeys(outputs, 2**20),
             local_journal=True,
             consumer_settings=_CONSUMER,

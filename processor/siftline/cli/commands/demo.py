@@ -37,3 +37,7 @@ def demo(
         Demo(config, read_paths([path], config), "documents", as_json).run(stay)
     else:
         Demo(config, synthetic_mails(), "synthetic mails", as_json).run(stay)
+        print(
+            "\nSynthetic mail is easy. For real figures, give your own: siftline demo PATH",
+            file=sys.stderr,
+        )

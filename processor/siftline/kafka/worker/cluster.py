@@ -7,6 +7,7 @@ from typing import Any
 from siftline.config import Config
 from siftline.kafka import topics
 from siftline.kafka.sender import Sender
+from siftline.kafka.worker.inputs import Inputs
 from siftline.kafka.worker.session import Session
 from siftline.kafka.worker.transactions import TransactionalSession, transaction_settings
 from siftline.kafka.worker.vitals import Vitals
@@ -18,7 +19,8 @@ DEAD_LETTER_DAYS = 30
 class Cluster:
     config: Config
     names: topics.Names
-    feedback_id: str
+    documents: topics.Topic
+    feedback: topics.Topic
     limits: Mapping[str, int]
     """The largest record that each output topic takes."""
     local_journal: bool = False
@@ -35,18 +37,19 @@ class Cluster:
                 {"message.timeout.ms": int(config.worker.stall_seconds * 1000)},
             )
         sender = Sender(config, min(self.limits.values()), settings)
-        return kind(config, sender, vitals, on_revoke, self.consumer_settings)
+        inputs = Inputs(config, (self.documents, self.feedback))
+        return kind(config, sender, inputs, vitals, on_revoke, self.consumer_settings)
 
 
 def prepare_cluster(config: Config) -> Cluster:
     """Create the missing topics. Blocks; raises BrokerError."""
     names = topics.names(config)
     with topics.open_admin(config) as admin:
-        topics.ensure_input(admin, config, names.documents)
+        documents = topics.ensure_input(admin, config, names.documents)
         feedback = topics.ensure_input(admin, config, names.feedback)
         retention = {"retention.ms": str(DEAD_LETTER_DAYS * 86_400_000)}
         outputs = [topics.ensure_topic(admin, config, names.dead_letters, 1, retention)]
         for name in (names.verdicts, *names.labels.values()):
             outputs.append(topics.ensure_topic(admin, config, name))
         limits = {each.name: topics.record_limit(admin, config, each.name) for each in outputs}
-    return Cluster(config, names, feedback.id, limits)
+    return Cluster(config, names, documents, feedback, limits)

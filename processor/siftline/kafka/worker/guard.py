@@ -33,17 +33,18 @@ class Guard:
 
     def __init__(self, max_failures: int) -> None:
         self._max_failures = max_failures
-        self._failures = 0  # since the last verdict
+        self._streaks = {"format": 0, "stage": 0}  # crashes since the last success
 
     def read(self, item: Item, read: Read) -> None:
         if item.value is None or item.fault:
             return
         try:
             item.content = read(item.value, item.key, item.headers)
+            self._streaks["format"] = 0
         except Exception as error:
             if stops_the_worker(error):
                 raise
-            self._blame(item, error)
+            self._blame(item, error, "format")
 
     def classify(self, model: Model, items: list[Item]) -> list[tuple[Item, Document, Verdict]]:
         """The items that get a verdict, in order. Those without a document are passed over."""
@@ -74,23 +75,23 @@ class Guard:
         except Exception as error:
             if len(pairs) == 1:
                 self.probe(model)
-                self._blame(pairs[0][0], error)
+                self._blame(pairs[0][0], error, "stage")
                 return []
         else:
-            self._failures = 0
+            self._streaks["stage"] = 0
             return [(*pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
         half = len(pairs) // 2
         return self._classify(model, pairs[:half]) + self._classify(model, pairs[half:])
 
-    def _blame(self, item: Item, error: Exception) -> None:
+    def _blame(self, item: Item, error: Exception, kind: str) -> None:
         if isinstance(error, InputError):
             item.fault = InputError(str(error))  # without the frames, which hold whole batches
             return
-        self._failures += 1
-        if self._failures > self._max_failures:
+        self._streaks[kind] += 1
+        if self._streaks[kind] > self._max_failures:
             raise PluginError(
-                f"plugins crashed on {self._failures} records in a row (worker.max_failures), "
+                f"a {kind} crashed on {self._streaks[kind]} records in a row (worker.max_failures), "
                 f"last on {item.source}: {describe(error)}"
             )
-        log.warning("A plugin crashed on %s: %s", item.source, describe(error))
-        item.fault = InputError(f"a plugin crashed on this record: {type(error).__name__}: {error}")
+        log.warning("A %s crashed on %s: %s", kind, item.source, describe(error))
+        item.fault = InputError(f"a {kind} crashed on this record: {type(error).__name__}: {error}")

@@ -105,6 +105,7 @@ class Host:
                         observer(report)
                 except Exception as error:  # Faust would restart the agent, without the batch
                     self.stop(error)
+                batch.clear()  # Faust holds on to it until the next has been fetched
                 handled.set()
 
         async def watch() -> None:

@@ -12,6 +12,7 @@ from siftline.kafka.clients import consumer_settings
 from siftline.kafka.items import Item, item_of
 from siftline.kafka.sender import Sender
 from siftline.kafka.topics import names
+from siftline.kafka.worker.inputs import Inputs
 from siftline.kafka.worker.outbox import Outgoing
 from siftline.kafka.worker.vitals import Vitals
 
@@ -38,11 +39,13 @@ class Session:
         self,
         config: Config,
         sender: Sender,
+        inputs: Inputs,
         vitals: Vitals,
         on_revoke: Callable[[], None],
         settings: Mapping[str, Any],
     ) -> None:
         self._names, self._sender, self._on_revoke = names(config), sender, on_revoke
+        self._inputs = inputs
         self._consumer = Consumer(
             consumer_settings(config)
             | {
@@ -62,8 +65,8 @@ class Session:
         self._commit_at = 0.0
         self._feedback: list[TopicPartition] = []
         self._paused = False
-        inputs = [self._names.documents] + ([] if config.journal.shadow else [self._names.feedback])
-        self._consumer.subscribe(inputs, on_assign=self._assigned, on_revoke=self._revoked)
+        topics = [self._names.documents] + ([] if config.journal.shadow else [self._names.feedback])
+        self._consumer.subscribe(topics, on_assign=self._assigned, on_revoke=self._revoked)
 
     def fetch(self) -> list[Item]:
         """What is at hand, after at most 50 ms of waiting for the first record."""
@@ -102,7 +105,8 @@ class Session:
 
     def _commit(self) -> None:
         if self._done:
-            self._sender.confirm()
+            with self._inputs.unchanged():
+                self._sender.confirm()
             try:
                 self._consumer.commit(offsets=places(self._done), asynchronous=False)
                 self._done.clear()

@@ -48,10 +48,11 @@ class TransactionalSession(Session):
             producer.begin_transaction()
             for record in records:
                 self._sender.send(*record)
-            producer.send_offsets_to_transaction(
-                places(done), self._membership, TRANSACTION_SECONDS
-            )
-            self._sender.confirm()
+            with self._inputs.unchanged():
+                producer.send_offsets_to_transaction(
+                    places(done), self._membership, TRANSACTION_SECONDS
+                )
+                self._sender.confirm()
             producer.commit_transaction(TRANSACTION_SECONDS)
         except KafkaException as error:
             with suppress(KafkaException):  # else the broker aborts it when its time is up

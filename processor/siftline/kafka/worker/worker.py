@@ -85,7 +85,7 @@ class Worker:
         offers = []
         for item, document, verdict in self._guard.classify(self.replica.model, items):
             assert item.content
-            source = f"{self._cluster.feedback_id}/{item.source.partition}/{item.source.offset}"
+            source = f"{self._cluster.feedback.id}/{item.source.partition}/{item.source.offset}"
             try:
                 label = make_label(
                     document, item.content.label, item.content.by, time.time(), source

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
+import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
 from siftline.config import load_config
@@ -83,7 +84,7 @@ def service_of(state, *settings, taught=()):
 
 
 @contextmanager
-def serving(state, *settings, taught=()):
+def serving(state, *settings, taught=(), run=uvloop.run):
     started = Future()
 
     async def serve(service):
@@ -93,7 +94,7 @@ def serving(state, *settings, taught=()):
             await asyncio.wait([following])
 
     with service_of(state, *settings, taught=taught) as service:
-        thread = threading.Thread(target=asyncio.run, args=[serve(service)])
+        thread = threading.Thread(target=run, args=[serve(service)])
         thread.start()
         url, following = started.result(60)
         try:

@@ -9,7 +9,7 @@ from siftline.documents import Document, Verdict
 from siftline.kafka.worker.host import Host
 from siftline.kafka.worker.report import Report
 from siftline.serve.http import listen
-from siftline.serve.service import Result, Service
+from siftline.serve.service import Result, Service, sole
 
 UNREADY_SECONDS = 5
 
@@ -44,7 +44,7 @@ class HostedService(Service):
         return await self._host.call(function, *arguments)
 
     async def classify(self, document: Document, explain: bool = False) -> Verdict:
-        return await self.classify_alone(document, explain)
+        return sole(await self.classify_all([document], explain))
 
     def watch(self, report: Report) -> None:
         monitor, now = self.monitor, time.time()

@@ -6,6 +6,8 @@ import logging
 import signal
 from contextlib import AsyncExitStack, suppress
 
+import uvloop
+
 from siftline.config import Config
 from siftline.documents import Document
 from siftline.replica import open_replica
@@ -20,7 +22,8 @@ log = logging.getLogger(__name__)
 def run(config: Config, http_address: str | None, spamd_address: str | None) -> None:
     """Serve until SIGTERM or SIGINT. Raises SiftlineError if it cannot start or go on."""
     with open_replica(config) as replica:
-        asyncio.run(_serve(Service(replica), config, http_address, spamd_address))
+        # Accepting a connection on asyncio's own loop costs a fifth of a verdict more.
+        uvloop.run(_serve(Service(replica), config, http_address, spamd_address))
     log.info("Stopped at position %d.", replica.model.position)
 
 

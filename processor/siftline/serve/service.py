@@ -20,6 +20,8 @@ from siftline.replica.background import in_background
 
 FOLLOW_SECONDS, HURRIED_SECONDS = 0.1, 0.005
 LEARN_SECONDS = 5
+# The turns of the event loop that take a request from its socket to `classify`.
+GATHER_TURNS = 4
 WRITERS, QUEUE_SECONDS = 8, 10
 
 Result = TypeVar("Result")
@@ -38,6 +40,7 @@ class Service:
         self.replica = replica
         self.monitor = Monitor(replica.model.config.serve.http.show_documents)
         self._waiting: dict[bool, list[tuple[Document, float, asyncio.Future[Verdict]]]] = {}
+        self._callers, self._crowded = 0, False  # of this batch, and of the last
         self._writers = asyncio.Semaphore(WRITERS)
         self._watched = replica.model
 
@@ -51,16 +54,20 @@ class Service:
         return function(*arguments)
 
     async def classify(self, document: Document, explain: bool = False) -> Verdict:
-        """Scored together with all that arrive in the same turn of the loop; no timer runs.
+        """Scored together with the requests that have arrived meanwhile; no timer runs.
 
         Raises InputError if a stage fails on this document, and StateError if the model is broken.
         """
-        loop = asyncio.get_running_loop()
-        if explain not in self._waiting:
-            self._waiting[explain] = []
-            loop.call_soon(self._answer_waiting, explain)
+        loop, arrival = asyncio.get_running_loop(), time.perf_counter()
+        self._callers += 1
+        if self._callers == 1:
+            loop.call_soon(self._gather, GATHER_TURNS if self._crowded else 1)
+            if not self._crowded:  # company is unlikely, and waiting for it costs two more turns
+                answers = self._score([document], explain)
+                self._note([document], answers, [arrival])
+                return sole(answers)
         answer: asyncio.Future[Verdict] = loop.create_future()
-        self._waiting[explain].append((document, time.perf_counter(), answer))
+        self._waiting.setdefault(explain, []).append((document, arrival, answer))
         return await answer
 
     async def classify_all(
@@ -76,15 +83,6 @@ class Service:
                 self._note(rows, answers[start:], [arrival] * len(rows))
             await asyncio.sleep(0)  # others get their turn
         return answers
-
-    async def classify_alone(
-        self, document: Document, explain: bool = False, trial: bool = False
-    ) -> Verdict:
-        """In a batch of its own. Raises as `classify` does."""
-        (answer,) = await self.classify_all([document], explain, trial)
-        if isinstance(answer, SiftlineError):
-            raise answer
-        return answer
 
     async def teach(self, document: Document, label: str, by: str) -> Outcome:
         """Return once the label is durable and, unless that takes 5 s more, learned.
@@ -132,6 +130,14 @@ class Service:
             self._watched = self.replica.model
             if self.monitor.held:
                 self.monitor.held.drop()
+
+    def _gather(self, turns: int) -> None:
+        if turns > 1:
+            asyncio.get_running_loop().call_soon(self._gather, turns - 1)
+            return
+        self._crowded, self._callers = self._callers > 1, 0
+        for explain in list(self._waiting):
+            self._answer_waiting(explain)
 
     def _answer_waiting(self, explain: bool) -> None:
         documents, arrivals, futures = zip(*self._waiting.pop(explain), strict=True)
@@ -194,3 +200,10 @@ class Service:
         deadline = time.monotonic() + LEARN_SECONDS
         while not await self.call(step) and time.monotonic() < deadline:
             await asyncio.sleep(HURRIED_SECONDS)
+
+
+def sole(answers: Sequence[Answer]) -> Verdict:
+    """The verdict on a single document. Raises its error."""
+    if isinstance(answers[0], SiftlineError):
+        raise answers[0]
+    return answers[0]

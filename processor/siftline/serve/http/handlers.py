@@ -24,7 +24,7 @@ from siftline.serve.http.replies import (
     Refusal,
     reply,
 )
-from siftline.serve.service import Service
+from siftline.serve.service import Service, sole
 
 TEXT = "text/plain; charset=utf-8"
 
@@ -55,7 +55,8 @@ class Handlers:
         found = records(request, body, self._reader.document)
         if isinstance(found, list):
             return await self._answer_all(found, True, trial=True)
-        return _answer(found, await self._service.classify_alone(_document(found), True, True))
+        answers = await self._service.classify_all([_document(found)], True, trial=True)
+        return _answer(found, sole(answers))
 
     async def feedback(self, request: BaseRequest, body: bytes) -> object:
         found, now = records(request, body, self._reader.feedback), time.time()

@@ -23,7 +23,9 @@ class MailOptions(Options, frozen=True):
     )
     max_parts: Annotated[int, about("How many MIME parts are told apart.", ge=1, le=10**5)] = 1000
     max_mime_depth: Annotated[int, about("How deep MIME parts may nest.", ge=1, le=200)] = 32
-    max_html_depth: Annotated[int, about("How deep HTML elements may nest.", ge=2, le=4096)] = 256
+    max_html_tags: Annotated[
+        int, about("How many HTML elements are read with their nesting.", ge=1, le=10**5)
+    ] = 10_000
 
     def __post_init__(self) -> None:
         if find_charset(self.default_charset) is None:

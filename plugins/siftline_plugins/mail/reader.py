@@ -4,7 +4,7 @@ import re
 
 from siftline.plugin import strip_filter_tags
 from siftline_plugins.mail.charsets import LOST, decode_words, find_charset, to_utf8, without_noise
-from siftline_plugins.mail.html import render
+from siftline_plugins.mail.html import Pages
 from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
 from siftline_plugins.mail.parts import HTML, Part, Structure, Subject
@@ -15,7 +15,7 @@ FIELD_NAMES = ("header", "markup", "signals", "undecoded")
 UNDECODED_BYTES = 1500
 MAX_SIGNALS = 200
 _RIVAL_BYTES = 2048
-_LINKS_BYTES = 2**15
+_UNDECODED_WITHIN = 2**16
 
 _META_CHARSET = re.compile(rb"<meta\s[^<>]{0,200}?charset\s*=\s*[\"']?([\w.:-]{1,40})", re.I)
 
@@ -32,8 +32,9 @@ class Reader:
         options = self._options
         mail = Structure(raw, options)
         self._budget, self._charset = options.max_body_bytes, self._default
-        self._markup = self._undecoded = self._links = b""
+        self._undecoded = b""
         self._signals: list[bytes] = []
+        self._pages = Pages(options, self._signals)
 
         body = self._body(mail.parts, False) or self._body(mail.parts, True)
         subject = self._subject(mail.subject)
@@ -45,9 +46,9 @@ class Reader:
             header += b"Subject: %s\n" % subject
         signals = self._signals + (mail.notes if options.headers else [])
         signals += [file_line(kind, name, self._default) for kind, name in mail.files[:MAX_SIGNALS]]
-        signals += link_lines(self._links + text)
+        signals += link_lines(self._pages.links + text)
         lines = b"\n".join([*dict.fromkeys(signals)][:MAX_SIGNALS])
-        return text, header, self._markup, lines, self._undecoded
+        return text, header, self._pages.markup, lines, self._undecoded
 
     def _subject(self, value: bytes) -> bytes:
         subject = decode_words(value, self._default)
@@ -76,22 +77,20 @@ class Reader:
             if not part.described.charset:
                 text = without_noise(content, text)
             if part.kind == HTML:
-                content = render(content, self._options, 0).text
+                runs = content[:_UNDECODED_WITHIN].replace(b"<", b">").split(b">")
+                content = b" ".join(run for run in runs if not run.isascii())
             content = content.strip()[: 2 * UNDECODED_BYTES].replace(b"\r\n", b"\n")
             self._undecoded = (self._undecoded + content)[:UNDECODED_BYTES]
         if part.kind != HTML:
             return text.replace(b" \n", b"") if part.described.joins_lines else text
 
-        page = render(text, self._options, self._options.max_markup_bytes - len(self._markup))
-        self._markup += page.markup
-        self._links = (self._links + page.links)[:_LINKS_BYTES]
-        self._signals += page.signals
+        page = self._pages.render(text)
         if part.rival is not None:
-            if not page.text and not page.links:
+            if not page and not self._pages.links:
                 return self._text(part.rival)
-            if is_decoy(self._decode(part.rival, _RIVAL_BYTES)[1], page.text):
+            if is_decoy(self._decode(part.rival, _RIVAL_BYTES)[1], page):
                 self._signals.append(b"disguise decoy")
-        return page.text
+        return page
 
     def _decode(self, part: Part, most: int) -> tuple[bytes, bytes]:
         """A part's content as it was written, and in UTF-8."""

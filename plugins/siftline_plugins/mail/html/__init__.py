@@ -1,39 +1,68 @@
-"""Turns HTML into the text that a mail program shows: parse, match, cascade, look, write."""
+"""Turns HTML into the text that a mail program shows. lexbor parses it and matches selectors."""
 
-from typing import NamedTuple
+from html import unescape
 
-from siftline_plugins.mail.html import css, looks, selectors, tree, writing
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from siftline_plugins.mail.html import tags
+from siftline_plugins.mail.html.flat import flatten
+from siftline_plugins.mail.html.hiding import remove_hidden
+from siftline_plugins.mail.html.layout import lay_out
+from siftline_plugins.mail.html.sheets import Allowance, read_rules
 from siftline_plugins.mail.options import MailOptions
 
-_DISGUISES = {
-    looks.REMOVED | looks.INVISIBLE: b"disguise hidden display",
-    looks.FADED: b"disguise hidden opacity",
-    looks.CLIPPED: b"disguise hidden clipped",
-    looks.TINY: b"disguise hidden tiny",
-    looks.SAME_COLOR: b"disguise hidden color",
-    writing.SPLIT_WORD: b"disguise split",
-}
+_NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
 
 
-class Page(NamedTuple):
-    """`markup` and `links` have a line for each tag or address."""
+class Pages:
+    """Renders the HTML parts of one mail, which share its limits.
 
-    text: bytes
-    markup: bytes
-    links: bytes
-    signals: list[bytes]
+    `markup` and `links` gather a line for each tag and address.
+    """
+
+    def __init__(self, options: MailOptions, signals: list[bytes]) -> None:
+        self.markup = self.links = b""
+        self._signals, self._markup_bytes = signals, options.max_markup_bytes
+        self._allowance = Allowance(tags.work_of_nesting(options.max_html_tags))
+
+    def render(self, html: bytes) -> bytes:
+        """The visible text of a page in UTF-8. Never raises."""
+        room, left = self._markup_bytes - len(self.markup), self._allowance.left
+        markup, links, noted, work = tags.survey(html, room, left, tags.TAGS, tags.ATTRIBUTES)
+        self.markup += markup.tobytes()
+        self.links = (self.links + _unescaped(links.tobytes()))[: tags.MAX_LINKS_BYTES]
+        if work > left:
+            self._signals.append(b"fault too-many-tags")
+            html = flatten(html, left // 2 // tags.TAG_WORK)
+            noted, work = tags.survey(html, 0, left, tags.TAGS, tags.ATTRIBUTES)[2], left // 2
+        self._allowance.left -= work
+
+        tree = LexborHTMLParser(html, options=_NO_EVENTS)
+        notes = dict.fromkeys(noted.tobytes().decode(errors="replace").split("\0")[:-1])
+        sheet = _remove_unshown(tree, notes)
+        if rules := read_rules(sheet, self._allowance) if sheet else []:
+            self._allowance.nodes = html.count(b"<")
+        self._signals += remove_hidden(tree, notes, rules, self._allowance)
+        body = tree.body
+        text, is_split = lay_out(((body and body.html) or "").encode(), tags.TAGS)
+        if is_split:
+            self._signals.append(b"disguise split")
+        return text.tobytes().strip()
 
 
-def render(html: bytes, options: MailOptions, markup_bytes: int) -> Page:
-    """Read a page in UTF-8 or another superset of ASCII. Takes linear time and never raises."""
-    nodes, attributes = tree.parse(html, options.max_html_depth, tree.TAGS, tree.ATTRIBUTES)
-    matches = selectors.match_rules(html, nodes, attributes, selectors.ALWAYS)
-    settings = css.cascade(html, nodes, attributes, matches, css.PROPERTIES, css.WORDS, css.UNITS)
-    seen = looks.work_out_looks(nodes, settings)
-    text, found = writing.write_text(html, nodes, seen, writing.entities())
-    return Page(
-        text.tobytes().strip(),
-        writing.write_tags(html, nodes, markup_bytes).tobytes(),
-        writing.write_links(html, attributes, writing.entities()).tobytes(),
-        [line for flags, line in _DISGUISES.items() if found & flags],
-    )
+def _unescaped(links: bytes) -> bytes:
+    return unescape(links.decode(errors="replace")).encode() if b"&" in links else links
+
+
+def _remove_unshown(tree: LexborHTMLParser, notes: dict[str, None]) -> str:
+    """Take out scripts and the like, and return the style sheets."""
+    sheets = []
+    for name in tags.SPECIAL_NAMES:
+        for node in tree.tags(name) if name in notes else ():
+            if name == "style":
+                sheets.append(node.text(deep=False))
+            if name in tags.LITERAL_NAMES:
+                node.unwrap()
+            else:
+                node.decompose(recursive=False)
+    return "\n".join(sheets)

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from public_data import labelled
-from siftline import InputError
-from siftline.files import mbox
+from siftline import Config, InputError
+from siftline.files import mbox, read_paths
 
 ENVELOPE = b"From a@example.test Thu Aug 22 13:17:22 2002\n"
 MAIL = b"From: a@example.test\nSubject: hi\n\nhello\n"
@@ -134,3 +134,15 @@ def test_a_records_label_wins_over_its_folders(write, read):
 def test_a_name_that_is_not_utf8_is_spelled_out(write, read):
     write(os.fsdecode(b"all/caf\xe9.eml"), MAIL)
     assert labels(read("all")) == [("all/caf\\udce9.eml", None)]
+
+
+def test_a_given_label_does_not_turn_a_junk_sub_folder_into_ham(tmp_path):
+    for folder in ("cur", "new", ".Junk/cur", ".Junk/new"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "cur" / "1").write_text("Subject: lunch\n\nAt noon?")
+    (tmp_path / ".Junk" / "cur" / "2").write_text("Subject: prize\n\nClaim it.")
+    entries = read_paths([tmp_path], Config(), "Ham")
+    assert next(entries).label == "ham"
+    with pytest.raises(InputError, match="sub-folder of spam"):
+        next(entries)
+    assert [entry.label for entry in read_paths([tmp_path / ".Junk"], Config(), "ham")] == ["ham"]

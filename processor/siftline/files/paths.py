@@ -26,12 +26,16 @@ Found = tuple[str, FileFormat | None, str | None]
 """A file's path, its format if its folder decides that, and its folder's label."""
 
 
-def read_paths(paths: Iterable[str | Path], config: Config) -> Iterator[Entry]:
+def read_paths(
+    paths: Iterable[str | Path], config: Config, label: str | None = None
+) -> Iterator[Entry]:
     """Every document in these files and folders, in a stable order; "-" is standard input.
 
     Holds one document at a time. Raises InputError, naming the file and line; a path that does
-    not exist is refused before anything is read.
+    not exist is refused before anything is read. `label` overrules the documents' own, but is
+    refused where a sub-folder says the opposite, such as the Junk folder of a Maildir of ham.
     """
+    label = None if label is None else canonical_label(label)
     named, options = [Path(path) for path in paths], config.files
     if named.count(Path(STANDARD_INPUT)) > 1:
         raise InputError("standard input can be read only once")
@@ -41,12 +45,19 @@ def read_paths(paths: Iterable[str | Path], config: Config) -> Iterator[Entry]:
                 path.stat()
         for path in named:
             if str(path) == STANDARD_INPUT or not path.is_dir():
-                yield from read_file(str(path), options.format, options, named=True)
+                for entry in read_file(str(path), options.format, options, named=True):
+                    entry.label = label or entry.label
+                    yield entry
                 continue
             own_label = spam_or_ham(path.resolve().name)
-            for file, kind, label in _walk(path, None, ()):
+            for file, kind, folders_label in _walk(path, None, ()):
+                if {label, folders_label} == {"spam", "ham"}:
+                    raise InputError(
+                        f"{file} lies in a sub-folder of {folders_label}, so it is not taken for "
+                        f"{label}; name only the folders that --label is meant for"
+                    )
                 for entry in read_file(file, kind or options.format, options, named=False):
-                    entry.label = entry.label or label or own_label
+                    entry.label = label or entry.label or folders_label or own_label
                     yield entry
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error

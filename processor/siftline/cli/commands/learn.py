@@ -21,7 +21,6 @@ from siftline.cli.shared import (
 )
 from siftline.errors import InputError, StateError
 from siftline.files import Entry, in_batches, read_paths
-from siftline.journal.records import canonical_label
 
 if TYPE_CHECKING:
     from siftline.replica import Replica
@@ -50,8 +49,8 @@ def learn(
     from siftline.replica import open_replica
 
     config = configure(config_file, overrides, state=state, bootstrap=bootstrap, prefix=prefix)
-    run = _Run(None if label is None else canonical_label(label), by)
-    batches = in_batches(run.labelled(read_paths(paths, config)))
+    run = _Run(by)
+    batches = in_batches(run.labelled(read_paths(paths, config, label)))
     with open_replica(config) as replica:
         for batch in progress(batches, "Learning"):
             if not run.teach(replica, batch):
@@ -73,8 +72,8 @@ def learn(
 class _Run:
     """Learns all that comes before the first fault, and nothing after it."""
 
-    def __init__(self, label: str | None, by: str | None) -> None:
-        self._label, self._by = label, by
+    def __init__(self, by: str | None) -> None:
+        self._by = by
         self._last_place = ""
         self.outcomes: Counter[str] = Counter()
         self.fault: str | None = None
@@ -82,7 +81,7 @@ class _Run:
     def labelled(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         try:
             for entry in entries:
-                entry.label, entry.by = self._label or entry.label, self._by or entry.by
+                entry.by = self._by or entry.by
                 if not entry.label:
                     raise InputError(f"{entry.place}: it has no label; give one with --label")
                 yield entry

@@ -15,7 +15,7 @@ from siftline.cli import output
 from siftline.config import Config
 from siftline.demo.score import Score
 from siftline.demo.screen import Screen
-from siftline.demo.traffic import Traffic
+from siftline.demo.traffic import ROUND_BYTES, Traffic
 from siftline.errors import InputError
 from siftline.files import Entry
 from siftline.kafka.clients import broker_errors
@@ -34,7 +34,9 @@ class Demo:
     def __init__(self, config: Config, entries: Iterable[Entry], what: str, as_json: bool) -> None:
         # Shuffled, since files often come sorted by label.
         order = random.Random(0)
-        self._entries = heapq.nsmallest(MOST_DOCUMENTS, entries, key=lambda _: order.random())
+        self._entries = heapq.nsmallest(
+            MOST_DOCUMENTS, _small(entries), key=lambda _: order.random()
+        )
         if not self._entries:
             raise InputError("there are no documents to show")
         places = (
@@ -112,11 +114,27 @@ class Demo:
         if judged := [period for period in score.periods if period.judged]:
             lines.append(f"The error rate went from {judged[0].rate:.1%} to {judged[-1].rate:.1%}.")
         else:
-            lines.append("No document had a label, so there was nothing to learn from.")
+            lines.append("There is no error rate: that takes labelled documents of two classes.")
         if not self._console.is_terminal:  # there, the live view does not end its last line
             self._console.line()
         self._console.print("\nSummary", style="bold")
         self._console.print("\n".join(lines))
+
+
+def _small(entries: Iterable[Entry]) -> Iterator[Entry]:
+    left_out = 0
+    for entry in entries:
+        if (
+            len(entry.document.raw or (entry.document.text or "").encode(errors="replace"))
+            <= ROUND_BYTES
+        ):
+            yield entry
+        else:
+            left_out += 1
+    if left_out:
+        output.note(
+            f"{left_out:,} left out: the embedded broker takes none over {ROUND_BYTES >> 20} MiB."
+        )
 
 
 def _growing_rounds(entries: list[Entry]) -> Iterator[list[Entry]]:

@@ -12,7 +12,9 @@ FIRST_PERIOD = 20
 class Period:
     first: int
     last: int
+    seen: int = 0
     judged: int = 0
+    """Those that had a likeliest label, which takes two known classes."""
     wrong: int = 0
 
     @property
@@ -36,9 +38,10 @@ class Score:
         self.statuses[verdict.status] += 1
         self.languages.update(filter(None, [verdict.language]))
         if truth:
-            period = next(each for each in self.periods if each.first + each.judged <= each.last)
-            period.judged += 1
-            period.wrong += likeliest(verdict) != truth
+            period = next(each for each in self.periods if each.first + each.seen <= each.last)
+            period.seen += 1
+            period.judged += bool(verdict.probabilities)
+            period.wrong += likeliest(verdict) not in (None, truth)
             self.sure_and_wrong += verdict.label not in (None, truth)
 
 

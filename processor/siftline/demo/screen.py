@@ -47,6 +47,8 @@ class Screen:
             best = likeliest(verdict)
             guess = f"{verdict.probabilities[best]:6.1%} {best}" if best else "-"
             mark, colour = ("✓", "green") if best == entry.label else ("✗", "red")
+            if best is None:
+                mark, colour = " ", "dim"
             table.add_row(
                 Text(verdict.status, "" if verdict.label else "yellow"),
                 Text(safe(guess)),

@@ -15,8 +15,8 @@ from siftline.kafka.worker.cluster import Cluster
 from siftline.kafka.worker.report import Report
 from siftline.records.types import VerdictRecord
 
-# The embedded broker drops what a partition holds beyond 5 MB, so each round waits for the last.
-ROUND_BYTES = 2 * 2**20
+# The embedded broker keeps 5 MB a partition, and its readers stall unless two rounds fit in that.
+ROUND_BYTES = 2**20
 
 
 class Traffic:

@@ -90,8 +90,8 @@ class Guard:
         self._streaks[kind] += 1
         if self._streaks[kind] > self._max_failures:
             raise PluginError(
-                f"a {kind} crashed on {self._streaks[kind]} records in a row (worker.max_failures), "
-                f"last on {item.source}: {describe(error)}"
+                f"a {kind} crashed on {self._streaks[kind]} records in a row "
+                f"(worker.max_failures), last on {item.source}: {describe(error)}"
             )
         log.warning("A %s crashed on %s: %s", kind, item.source, describe(error))
         item.fault = InputError(f"a {kind} crashed on this record: {type(error).__name__}: {error}")

@@ -2,15 +2,17 @@
 
 import uuid
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from siftline.config import Config
 from siftline.kafka.clients import BrokerError
 from siftline.kafka.topics import names
 from siftline.kafka.worker.outbox import Outgoing
 from siftline.kafka.worker.session import Positions, Session, places
+from siftline.replica.background import in_background
 
 # A dead worker's open transaction holds up the readers of verdicts for this long.
 TRANSACTION_SECONDS = 10
@@ -49,15 +51,24 @@ class TransactionalSession(Session):
             for record in records:
                 self._sender.send(*record)
             with self._inputs.unchanged():
-                producer.send_offsets_to_transaction(
-                    places(done), self._membership, TRANSACTION_SECONDS
-                )
+                self._send_offsets(done)
                 self._sender.confirm()
             producer.commit_transaction(TRANSACTION_SECONDS)
         except KafkaException as error:
             with suppress(KafkaException):  # else the broker aborts it when its time is up
                 producer.abort_transaction(2)
             raise AbortedError(f"a transaction failed: {error.args[0].str()}") from error
+
+    def _send_offsets(self, done: Positions) -> None:
+        """On a thread that can be left behind: after a broker's restart, librdkafka 2.16 has
+        been seen to ignore this call's timeout, and the whole group then waits for this worker.
+        """
+        send = self._sender.producer.send_offsets_to_transaction
+        sending = in_background(partial(send, places(done), self._membership, TRANSACTION_SECONDS))
+        try:
+            sending.result(TRANSACTION_SECONDS + 1)
+        except TimeoutError:
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "no answer")) from None
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         # Taken now: the client forgets its generation when it is thrown out of the group, and a

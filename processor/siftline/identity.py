@@ -29,8 +29,10 @@ _FILTER_TAGS = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Far quicker than the above. It has no "i", since that also matches the Turkish ones there.
+_MAY_HAVE_VERDICT = re.compile("spam|junk|bulk|ph..?sh|rus|nfected|susp|unsure|external")
 
-_MBOX_QUOTE = re.compile(rb"^>+(?=From )", re.MULTILINE)
+_MBOX_QUOTE = re.compile(rb"\n>+(?=From )")  # a search for "^" is slow
 _MAX_SUBJECT_BYTES = 4096
 
 # The fields that only the sender writes, one a row.
@@ -40,8 +42,18 @@ _AUTHORED = np.array([list(name.ljust(16, b":")) for name in _NAMES.split()], np
 
 def strip_filter_tags(subject: str) -> str:
     """The subject without the marks that spam filters put into it."""
+    if not _MAY_HAVE_VERDICT.search(subject.casefold()):
+        return subject.strip()
     subject, found = _FILTER_TAGS.subn("", subject)
     return (_FILTER_TAGS.sub("", subject) if found else subject).strip()
+
+
+def as_sent(content: bytes) -> bytes:
+    """Without what mail stores change: CRLF line ends, mbox quoting and blanks at the end."""
+    content = content.rstrip()
+    if 13 in content:
+        content = content.replace(b"\r\n", b"\n")
+    return _MBOX_QUOTE.sub(b"\n", b"\n" + content)[1:] if _may_quote_from(content) else content
 
 
 def identity(document: Document) -> bytes:
@@ -54,12 +66,7 @@ def identity(document: Document) -> bytes:
         fields, subject_start, subject_end, start = _authored_fields(content, _AUTHORED)
         digest = hashlib.sha256(b"mail\n%s\n" % _subject(content[subject_start:subject_end]))
         digest.update(fields.data)
-    body = content[start:].rstrip()
-    if 13 in body:
-        body = body.replace(b"\r\n", b"\n")
-    if _may_quote_from(body):
-        body = _MBOX_QUOTE.sub(b"", body)
-    digest.update(body)
+    digest.update(as_sent(content[start:]))
     return digest.digest()[:16]
 
 

@@ -34,7 +34,7 @@ from siftline.decorators import text_stage, token_stage, word_stage
 from siftline.documents import Document
 from siftline.errors import ConfigError, InputError
 from siftline.extras import import_extra
-from siftline.identity import strip_filter_tags
+from siftline.identity import as_sent, strip_filter_tags
 from siftline.jit import kernel
 from siftline.records.format import Content, Format
 from siftline.records.mapping import FieldMap
@@ -83,6 +83,7 @@ __all__ = [
     "WordCache",
     "Words",
     "about",
+    "as_sent",
     "hash_spans",
     "hookimpl",
     "import_extra",

@@ -174,6 +174,23 @@ def test_structure(raw):
     assert body(raw) == "one\n\ntwo"
 
 
+@pytest.mark.parametrize("padding", [0, 2**20], ids=["small", "large"])
+@pytest.mark.parametrize(
+    ("inner", "text"),
+    [
+        (part(b"b25l\n\nUnsubscribe here1", encoding="base64"), "one\nUnsubscribe here1"),
+        (part(b"b25lI", encoding="base64"), "one"),
+        (part("caf=C3=A9 thé", encoding="quoted-printable"), "café thé"),
+        (part(b"b25l", encoding="base64", header="To: a\nbroken\n"), "one"),
+        (part(b"b25l", encoding='"base64";'), "one"),
+        (part("one", header=" overhang\n"), "one"),
+    ],
+)
+def test_a_damaged_part_is_mended_and_hides_no_other(inner, text, padding):
+    picture = part(b"A" * padding, "image/png", "base64")
+    assert body(multipart(inner, picture, TWO)) == f"{text}\n\ntwo"
+
+
 def test_only_a_differing_alternative_is_a_decoy():
     def signals(plain):
         return read(multipart(part(plain), html(f"<p>{PROSE}"), kind="alternative"))["signals"]

@@ -81,6 +81,13 @@ def test_text_that_a_style_leaves_visible(style):
         "<img hidden alt='a > b'>seen<a href='",
         "s<!-- x -->e<b></b><unknown>e</unknown><wbr><div hidden><br></div>n",
         "<div style='display:inline'>se</div>en",
+        "<frameset></frameset>seen",
+        "se</div><td>en",
+        "<style>b{font-size:.5em}</style><b><b><b>x</b></b>seen",
+        "<table bgcolor=navy><td><font color=white>seen<table bgcolor=white><td>x",
+        "<style>p[title] + i, div b i{display:none}</style><p title></p><i>x</i><b><i>seen",
+        "<b style='displ&#97;y:none'>x</b><i a\"b title='>'>seen",
+        "<style>b[,{opacity:0} b{color:rgb(1e999,0,0)}</style><b>seen",
         "&#115;&#x65;&#101n",
     ],
 )

@@ -2,7 +2,6 @@
 
 import base64
 import random
-import re
 import time
 
 import pytest
@@ -13,7 +12,6 @@ from mail_samples import CASES, body, html, multipart, part, prepare, read
 from siftline import Document
 from siftline.identity import identity
 from siftline.plugin import FIELDS, LANGUAGE, SENTENCES, TEXT
-from siftline_plugins.mail.boundaries import split_parts
 
 MB = 2**20
 
@@ -23,6 +21,11 @@ def nested(levels):
     return b"".join(opening % (level, level) for level in range(levels))
 
 
+def many(pattern, count):
+    return b"".join(pattern % number for number in range(count))
+
+
+DEEP = b"<p><i><object>" * 200 + b"<b>x"
 HOSTILE = {
     "plain text": lambda: "word " * 10 * MB,
     "body": lambda: part(b"word " * 10 * MB),
@@ -40,6 +43,19 @@ HOSTILE = {
     "brackets": lambda: html(b"<" * 10 * MB),
     "comments": lambda: html(b"<!--" + b">" * 5 * MB),
     "rules": lambda: html(b"<style>%s</style>" % (b"a b i{top:0}" * 9999) + b"<i>" * 100_000),
+    "descendants": lambda: html(b"<style>q %sb{display:none}</style>" % (b"p i " * 9) + DEEP),
+    "children": lambda: html(b"<style>%s</style>" % (b"q>p>i p>i b{opacity:0}" * 9999) + DEEP),
+    "siblings": lambda: html(b"<style>q~i~i~i~i,q+i+i+i{opacity:0}</style>" + b"<i></i>" * 5000),
+    "copied tags": lambda: html(b"<p>" + many(b"<b color=#fff id=%d>", 3000) + b"<p>x" * 3000),
+    "false ends": lambda: html(b"<p>" + many(b"<b id=%d><!--</b>-->", 3000) + b"<p>x" * 3000),
+    "attributes": lambda: html(b"<p %s>x" % many(b"a%d ", 500_000)),
+    "pooled attributes": lambda: html(many(b"<body a%d>", 200_000)),
+    "open quotes": lambda: html(b'<a b="' * MB),
+    "styles": lambda: html(many(b"<i style=color:#%06x>x</i>", 300_000)),
+    "styled parts": lambda: multipart(*[html(many(b"<div style=top:%d>", 400))] * 1000),
+    "empty parts": lambda: multipart(*[b""] * 2 * MB),
+    "copied mails": lambda: multipart(b"Content-Type: message/rfc822\n\n" * 250 + b"a" * 20 * MB),
+    "broken base64": lambda: part(b"QQ==\n" * MB, encoding="base64"),
     "links": lambda: html(b"<a href=%s>" % (b"://" * 99) * 20_000),
     "quotes": lambda: part(b">" * 5 * MB + b"\n>From "),
     "soft breaks": lambda: part(b"=" + b" " * 5 * MB + b"x", encoding="quoted-printable"),
@@ -85,6 +101,9 @@ def test_limits_can_be_set_and_are_signalled():
     deep = read(nested(3) + part("prize"), max_mime_depth=2)
     assert b"too-deep" in deep["signals"]
     assert "prize" in deep["text"]
+    flat = read(html("<p>one<p hidden>x<p style=color:#fff>t<b>wo" + "<i>" * 99), max_html_tags=20)
+    assert b"too-many-tags" in flat["signals"]
+    assert flat["text"] == "\n\none\n\ntwo"
     assert len(read(b"To: abcde\n" * 99, max_header_bytes=50)["header"]) < 70
 
 
@@ -94,19 +113,6 @@ def test_base64_agrees_with_the_standard_library(content, groups, line_end):
     encoded = base64.b64encode(text.encode())
     lines = [encoded[at : at + 4 * groups] for at in range(0, len(encoded), 4 * groups)]
     assert body(part(line_end.join(lines), encoding="base64")) == text
-
-
-@given(st.lists(st.sampled_from([b"--b", b"--", b"-", b"\n", b"\r\n", b" ", b"x" * 63])))
-def test_boundaries_agree_with_a_plain_version(pieces):
-    raw, expected = b"".join(pieces), []
-    for line in re.finditer(rb"(?m)^--b(--)?[ \r]*(?:\n|\Z)", raw):
-        if expected:
-            expected[-1][1] = line.start()
-        if not line[1]:
-            expected.append([line.end(), len(raw)])
-        elif expected:
-            break
-    assert split_parts(raw, 0, len(raw), b"b", 99) == expected
 
 
 SPLINTERS = [

@@ -3,6 +3,7 @@
 import numpy as np
 
 from siftline.plugin import FIELDS, TEXT, Batch, Stage, StageType, Texts, hookimpl
+from siftline_plugins.mail.links import add_link_hosts
 from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
 from siftline_plugins.mail.reader import FIELD_NAMES, Reader
@@ -26,13 +27,16 @@ class Mail(Stage[MailOptions]):
             return
         read = Reader(self.options).read
         rows = [
-            (self._plain(document.text), *_NO_FIELDS)
+            (self._plain(document.text), b"", *_NO_FIELDS)
             if document.raw is None
             else read(document.raw)
             for document in documents
         ]
-        batch[TEXT], *fields = map(Texts.from_bytes, zip(*rows, strict=True))
-        batch[FIELDS] = dict(zip(FIELD_NAMES, fields, strict=True))
+        text, links, *columns = map(Texts.from_bytes, zip(*rows, strict=True))
+        fields = dict(zip(FIELD_NAMES, columns, strict=True))
+        is_mail = [document.raw is not None for document in documents]
+        fields["signals"] = add_link_hosts(fields["signals"], links, text, is_mail)
+        batch[TEXT], batch[FIELDS] = text, fields
 
     def _plain(self, text: str | None) -> bytes:
         return shorten((text or "").encode(errors="replace"), self.options.max_characters)

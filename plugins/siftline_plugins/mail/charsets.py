@@ -25,6 +25,7 @@ _PYTHON_CHARSETS = {name for name in aliases.values() if not name.endswith(("_co
 _WORD = re.compile(
     rb"=\?([\w.:*-]{1,40})\?([bq])\?([^?\n]*+(?:\?(?!=)[^?\n]*+){0,3}+)\?=", re.IGNORECASE
 )
+_QUESTION_MARK = ord("?")
 _ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
@@ -66,6 +67,8 @@ def decode_words(value: bytes, charset: webencodings.Encoding, raw: bool = False
     What lies between them is read in `charset`, or is left as it is if `raw`. Neighbours in one
     charset are decoded together, since a character may span two words.
     """
+    if _QUESTION_MARK not in value:
+        return value if raw else to_utf8(value, charset)
     pieces = _WORD.split(value)  # text, then label, encoding, payload and text for each word
     out, pending = [pieces[0] if raw else to_utf8(pieces[0], charset)], b""
     for at in range(1, len(pieces), 4):

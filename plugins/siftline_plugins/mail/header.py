@@ -7,8 +7,8 @@ from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie, numbered
 
 MAX_FIELD_BYTES = 512
 """How much of one field is learned from."""
-
-Span = tuple[int, int]
+MAX_VALUE_BYTES = 2048
+"""How much of the subject, or of a field that describes the content, is read."""
 
 UNKNOWN, ADDED, USUAL, RECEIVED, SUBJECT, TYPE, ENCODING, DISPOSITION = range(8)
 NAMES = build_trie(
@@ -72,6 +72,23 @@ HOP_WORDS = build_trie(
 )
 
 
+def read_header(raw: bytes, start: int, end: int, room: int) -> tuple[bytes, bytes, bytes, int]:
+    """About `room` bytes of fields to learn from, those that describe the content, the subject,
+    and where the body starts. Each field is one line.
+
+    Lines that are no fields are skipped if a known field follows them; otherwise they begin the
+    body.
+    """
+    out, learned, subject, body = _scan(raw, start, end, room, NAMES, FILTER_WORDS, HOP_WORDS)
+    lines = out.tobytes()
+    return (
+        lines[:learned],
+        lines[learned:subject],
+        lines[subject + len(b"Subject:") : -1].lstrip(),
+        body,
+    )
+
+
 @kernel
 def _is_network_hop(value: Bytes, words: Trie) -> bool:
     """Whether a Received field tells of a transfer from another network."""
@@ -127,14 +144,15 @@ def _field_end(raw: bytes, at: int, end: int) -> int:
 
 
 @kernel
-def _unfold(raw: bytes, start: int, end: int, out: Bytes, first: int) -> int:
+def _unfold(raw: bytes, start: int, end: int, out: Bytes, first: int, most: int) -> int:
     """Write a field as one line with single spaces. Returns where the line ends."""
-    size, full, after_word = np.uint64(first), np.uint64(first + MAX_FIELD_BYTES), False
+    size, full, after_word = np.uint64(first), np.uint64(first + most), False
     for at in range(np.uint64(start), np.uint64(end)):
         byte = raw[at]
-        out[size] = max(byte, 32)
-        size += np.uint64((byte > 32) | after_word)
-        after_word = byte > 32
+        in_word = (byte > 32) | (byte == 27)  # 7-bit charsets switch with an escape
+        out[size] = byte if in_word else 32
+        size += np.uint64(in_word | after_word)
+        after_word = in_word
         if size == full:
             break
     last = int(np.int64(size)) - (not after_word)
@@ -143,16 +161,11 @@ def _unfold(raw: bytes, start: int, end: int, out: Bytes, first: int) -> int:
 
 
 @kernel
-def scan_header(
+def _scan(
     raw: bytes, at: int, end: int, room: int, names: Trie, filter_words: Trie, hop_words: Trie
-) -> tuple[Bytes, int, Span, Span, Span, Span]:
-    """About `room` bytes of fields to learn from, where the body starts, and four fields' values.
-
-    They are Subject, Content-Type, Content-Transfer-Encoding and Content-Disposition. Lines that
-    are no fields are skipped if a known field follows them; otherwise they begin the body.
-    """
-    out = np.empty(min(end - at, room) + MAX_FIELD_BYTES + 1, np.uint8)
-    subject = content_type = encoding = disposition = (0, 0)
+) -> tuple[Bytes, int, int, int]:
+    out = np.empty(min(end - at, room) + MAX_FIELD_BYTES + 4 * MAX_VALUE_BYTES + 200, np.uint8)
+    firsts = np.zeros((DISPOSITION + 1, 4), np.int64)  # spans of each kind's name and value
     size, stray, size_at_stray, left_home = 0, -1, 0, False
     while at < end:
         line, state = at, ROOT
@@ -168,30 +181,24 @@ def scan_header(
         while at < end and (raw[at] == 32 or raw[at] == 9):
             at += 1
         is_field = line < name_end and at < end and raw[at] == 58
-        value = (at + 1, _field_end(raw, at, end))
-        at = value[1]
+        colon, at = at, _field_end(raw, at, end)
         is_boundary = line + 1 < end and raw[line] == 45 and raw[line + 1] == 45
         if stray < 0 and (is_boundary or not is_field):
             stray, size_at_stray = line, size
-        if is_boundary and content_type[1]:
+        if is_boundary and firsts[TYPE, 1]:
             break
         if not is_field:
             continue
         if kind != UNKNOWN or (raw[line] | 32 == 120 and raw[line + 1] == 45):
             stray = -1
-        if kind == SUBJECT and not subject[1]:
-            subject = value
-        elif kind == TYPE and not content_type[1]:
-            content_type = value
-        elif kind == ENCODING and not encoding[1]:
-            encoding = value
-        elif kind == DISPOSITION and not disposition[1]:
-            disposition = value
+        if kind >= SUBJECT and not firsts[kind, 1]:
+            firsts[kind, 0], firsts[kind, 1] = line, name_end
+            firsts[kind, 2], firsts[kind, 3] = colon, at
         if size >= room or kind in (ADDED, SUBJECT):
             continue
         if kind == UNKNOWN and _names_a_filter(raw, line, name_end, filter_words):
             continue
-        written = _unfold(raw, line, at, out, size)
+        written = _unfold(raw, line, at, out, size, MAX_FIELD_BYTES)
         if kind == RECEIVED and not left_home:
             # Delivery adds its hops on top. Local ones further down are the sender's.
             left_home = _is_network_hop(out[min(size + 9, written) : written], hop_words)
@@ -200,4 +207,10 @@ def scan_header(
         size = written
     if stray >= 0:
         at, size = stray, size_at_stray
-    return out[:size], at, subject, content_type, encoding, disposition
+    learned = subject = size
+    for kind in (TYPE, ENCODING, DISPOSITION, SUBJECT):
+        subject = size
+        if firsts[kind, 1]:  # without any blanks before the colon
+            size = _unfold(raw, firsts[kind, 0], firsts[kind, 1], out, size, MAX_FIELD_BYTES) - 1
+            size = _unfold(raw, firsts[kind, 2], firsts[kind, 3], out, size, MAX_VALUE_BYTES)
+    return out[:size], learned, subject, at

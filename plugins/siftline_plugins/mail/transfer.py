@@ -1,33 +1,33 @@
-"""Undoes transfer encodings, however they were damaged. Nothing here raises."""
+"""Undoes transfer encodings with binascii, however they were damaged. Nothing here raises."""
 
 import binascii
 import re
 import string
+from functools import reduce
+from io import BytesIO
+from itertools import groupby
+from operator import iadd
 
-import numpy as np
+BASE64, QUOTED_PRINTABLE = b"base64", b"quoted-printable"
 
-from siftline.plugin import Bytes, kernel
-
-CR, QUOTE = b"\r>"
-PAD, FOREIGN = 64, 65
-_DIGITS = np.full(256, FOREIGN, np.uint8)
-_DIGITS[list(f"{string.ascii_uppercase}{string.ascii_lowercase}{string.digits}+/=".encode())] = (
-    range(65)
-)
-
-_MBOX_QUOTE = re.compile(rb"^>+(?=From )", re.MULTILINE)
+_UPPER, _LOWER = string.ascii_uppercase.encode(), string.ascii_lowercase.encode()
+_DIGITS = _UPPER + _LOWER + b"0123456789+/="
+_FOREIGN = bytes(set(range(256)) - set(_DIGITS))
+_CHUNK = re.compile(rb"[^=]{2,}")
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+\n")
 
 
 def decode_body(body: bytes, encoding: bytes) -> bytes:
-    """The content of a part, the same however a mail store keeps its lines."""
-    if CR in body:
-        body = body.replace(b"\r\n", b"\n")
-    if QUOTE in body and b">From " in body:
-        body = _MBOX_QUOTE.sub(b"", body)
-    if encoding == b"base64":
-        return _decode_base64(body.rstrip(), _DIGITS, True).tobytes()
-    if encoding == b"quoted-printable":
+    """The content of a part whose lines end in LF."""
+    if encoding == BASE64:
+        body = body.strip()
+        if b"\n\n" not in body:
+            try:
+                return binascii.a2b_base64(body.replace(b"\n", b""), strict_mode=True)
+            except binascii.Error:
+                pass
+        return _base64_among_prose(body)
+    if encoding == QUOTED_PRINTABLE:
         body = _PADDED_SOFT_BREAK.sub(b"=\n", body).rstrip()
         return binascii.a2b_qp(body[:-2] if body[-2:-1] == b"=" else body)
     return body
@@ -40,67 +40,52 @@ def decode_word(payload: bytes, encoding: bytes) -> bytes:
     try:
         return binascii.a2b_base64(payload, strict_mode=True)
     except binascii.Error:
-        return _decode_base64(payload, _DIGITS, False).tobytes()
+        return _base64_chunks(payload)
 
 
-@kernel
-def _is_base64(
-    body: bytes, start: int, end: int, digits: Bytes, after_gap: bool, in_prose: bool
-) -> bool:
+def _base64_chunks(encoded: bytes | bytearray) -> bytes:
+    """Padding may come anywhere or be missing, and the end may be cut off."""
+    content = bytearray()
+    for chunk in _CHUNK.finditer(encoded.translate(None, _FOREIGN)):
+        digits = chunk[0]
+        content += binascii.a2b_base64(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==")
+    return bytes(content)
+
+
+def _base64_among_prose(body: bytes) -> bytes:
+    """Lines of prose, such as a footer, are kept as they are."""
+    in_prose = after_gap = False
+
+    def is_prose(line: bytes) -> bool:
+        nonlocal in_prose, after_gap
+        if line := line.strip():
+            in_prose = not _is_base64(line, after_gap, in_prose)
+        after_gap = not line or line.endswith(b"=")
+        return in_prose
+
+    runs = [
+        (prose, reduce(iadd, run, bytearray())) for prose, run in groupby(BytesIO(body), is_prose)
+    ]
+    if len(runs) > 1 and len(first := runs[0][1].strip()) < 12 and len(first) % 4:
+        runs[0] = True, runs[0][1]  # a short first word of prose looked like base64
+    return b"\n".join(
+        run.removesuffix(b"\n") if prose else _base64_chunks(run) for prose, run in runs
+    )
+
+
+def _is_base64(line: bytes, after_gap: bool, in_prose: bool) -> bool:
     """Whether a line is base64, where stray characters may occur, rather than prose."""
-    upper = lower = foreign = 0
-    for at in range(np.uint64(start), np.uint64(end)):
-        digit = digits[body[at]]
-        upper += digit < 26
-        lower += (digit >= 26) & (digit < 52)
-        foreign += digit == FOREIGN
-    length = end - start
-    scrambled = length >= 16 and 6 * min(upper, lower) >= length
+    length, foreign = len(line), len(line.translate(None, _DIGITS))
+    if length < 16 and (in_prose or foreign):
+        return False
+    if not (foreign or after_gap or in_prose):
+        return True
+    upper = length - len(line.translate(None, _UPPER))
+    scrambled = (
+        length >= 16 and 6 * min(upper, length - len(line.translate(None, _LOWER))) >= length
+    )
     if in_prose:
         return scrambled and not foreign and length >= 40
     if foreign:
         return scrambled and 4 * foreign <= length and 4 * upper >= length - foreign
-    return not after_gap or scrambled or (length % 4 == 0 and upper > 0)
-
-
-@kernel
-def _decode_base64(body: bytes, digits: Bytes, keep_prose: bool) -> Bytes:
-    """Padding may come anywhere or be missing. Lines of prose, such as a footer, are copied."""
-    out = np.empty(len(body) + 2, np.uint8)
-    size = bits = count = start = 0
-    after_gap = in_prose = False
-    while start < len(body):
-        line_end = start
-        while line_end < len(body) and body[np.uint64(line_end)] != 10:
-            line_end += 1
-        first, end = start, line_end
-        while first < end and body[first] <= 32:
-            first += 1
-        while first < end and body[end - 1] <= 32:
-            end -= 1
-        if first == end and not in_prose:
-            after_gap = size > 0
-        elif not keep_prose or _is_base64(body, first, end, digits, after_gap, in_prose):
-            for at in range(np.uint64(first), np.uint64(end)):
-                digit = digits[body[at]]
-                if digit < PAD:
-                    bits, count = (bits << 6 | digit) & 0xFFFF, count + 6
-                    if count >= 8:
-                        count -= 8
-                        out[np.uint64(size)] = bits >> count & 0xFF
-                        size += 1
-                elif digit == PAD:
-                    count = 0
-            after_gap, in_prose = body[end - 1] == 61, False
-        else:
-            if not in_prose and start < 12 and count and not after_gap:
-                size = start = 0  # a short first word of prose looked like base64
-            elif size and not in_prose:
-                out[size] = 10
-                size += 1
-            for at in range(np.uint64(start), np.uint64(min(line_end + 1, len(body)))):
-                out[size] = body[at]
-                size += 1
-            in_prose, count = True, 0
-        start = line_end + 1
-    return out[:size]
+    return scrambled or (length % 4 == 0 and upper > 0)

@@ -37,11 +37,12 @@ class Pages:
             noted, work = tags.survey(html, 0, left, tags.TAGS, tags.ATTRIBUTES)[2], left // 2
         self._allowance.left -= work
 
-        tree = LexborHTMLParser(html, options=_NO_EVENTS)
+        # An open body keeps a frameset from swallowing the text, which mail programs show.
+        tree = LexborHTMLParser(b"<body>" + html, options=_NO_EVENTS)
         notes = dict.fromkeys(noted.tobytes().decode(errors="replace").split("\0")[:-1])
         sheet = _remove_unshown(tree, notes)
-        if rules := read_rules(sheet, self._allowance) if sheet else []:
-            self._allowance.nodes = html.count(b"<")
+        rules = read_rules(sheet, self._allowance) if sheet else []
+        self._allowance.nodes = html.count(b"<") if rules else 0
         self._signals += remove_hidden(tree, notes, rules, self._allowance)
         body = tree.body
         text, is_split = lay_out(((body and body.html) or "").encode(), tags.TAGS)
@@ -57,8 +58,8 @@ def _unescaped(links: bytes) -> bytes:
 def _remove_unshown(tree: LexborHTMLParser, notes: dict[str, None]) -> str:
     """Take out scripts and the like, and return the style sheets."""
     sheets = []
-    for name in tags.SPECIAL_NAMES:
-        for node in tree.tags(name) if name in notes else ():
+    for name in filter(notes.__contains__, tags.SPECIAL_NAMES):
+        for node in tree.tags(name):
             if name == "style":
                 sheets.append(node.text(deep=False))
             if name in tags.LITERAL_NAMES:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from html import unescape
+from itertools import repeat
 
 from msgspec import Struct
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from siftline_plugins.mail.html import styles
@@ -39,6 +41,7 @@ class Look(Struct, frozen=True, cache_hash=True):
     background: Rgb = styles.WHITE
     hidden: bytes | None = None
     """Why its own text cannot be seen, though that of a child may be."""
+    is_pale: bool = False
 
 
 _ON_PAPER = Look()
@@ -51,8 +54,10 @@ def remove_hidden(
 
     The page's distinct styles are judged first, and only elements with a suspect one are visited.
     """
-    noted = [_noted_style(note[:MAX_STYLE]) for note in notes if "=" in note]
-    suspect = _suspects({style for _, style in noted} | {read_style(rule.css) for rule in rules})
+    noted = {_noted_style(note[:MAX_STYLE]) for note in notes if "=" in note}
+    used = [style for _, style in noted] + [read_style(rule.css) for rule in rules]
+    risky = _risky_backgrounds(used)
+    suspect = {style for style in used if style.background in risky or _is_suspect(style)}
     if not suspect or (root := tree.root) is None:
         return []
     nodes: list[LexborNode] = []
@@ -65,7 +70,7 @@ def remove_hidden(
         for node in matcher.find(f"[{name}]", root):
             if _attribute_style(name, (node.attrs.get(name) or "")[:MAX_STYLE]) in suspect:
                 nodes.append(node)
-    return [b"disguise hidden " + way for way in sorted(_Page(from_sheets).clear(nodes))]
+    return [b"disguise hidden " + way for way in sorted(_Page(from_sheets).clear(nodes, risky))]
 
 
 @lru_cache(4096)
@@ -79,24 +84,20 @@ def _attribute_style(name: str, value: str) -> Style:
     return read_style(as_css(name, value))
 
 
-def _suspects(used: set[Style]) -> set[Style]:
-    """The styles that may hide text on a page that uses these, or that change its blocks."""
+def _risky_backgrounds(used: list[Style]) -> set[Rgb]:
+    """Those, other than white, in which one of a page's colours would vanish."""
+    painted = {style.background for style in used if style.background} - {styles.WHITE}
     colors = {style.color for style in used if style.color} | {styles.BLACK, styles.LINK_BLUE}
-    pale = {color for color in colors if blends_in(color, styles.WHITE)}
-    return {
-        style
-        for style in used
-        if style.gone
-        or style.is_block is not None
-        or style.is_visible is False
-        or style.scale < 0.6
-        or (style.pixels is not None and style.pixels < 6)
-        or style.color in pale
-        or (
-            style.background not in (None, styles.WHITE)
-            and (len(colors) > _MANY_COLORS or any(blends_in(c, style.background) for c in colors))
-        )
-    }
+    if len(colors) > _MANY_COLORS:
+        return painted
+    return {each for each in painted if any(map(blends_in, colors, repeat(each)))}
+
+
+@lru_cache(4096)
+def _is_suspect(style: Style) -> bool:
+    """Whether a style may hide text on a white page, or change its blocks."""
+    look = _inherit(_ON_PAPER, replace(style, background=None), False)
+    return bool(look.gone or look.hidden or style.scale < 1 or style.is_block is not None)
 
 
 @lru_cache(4096)
@@ -107,14 +108,15 @@ def _inherit(parent: Look, style: Style, is_link: bool) -> Look:
     background = style.background or parent.background
     hidden = b"color" if blends_in(color, background) else None
     hidden = b"display" if not is_visible else b"tiny" if pixels <= styles.TINY_PIXELS else hidden
-    return Look(parent.gone or style.gone, is_visible, pixels, color, background, hidden)
+    is_pale = blends_in(color, styles.WHITE)
+    return Look(parent.gone or style.gone, is_visible, pixels, color, background, hidden, is_pale)
 
 
 @lru_cache(4096)
-def _cascade(tag: str, from_sheets: str, attributes: tuple[tuple[str, str], ...]) -> Style:
+def _cascade(tag: str, from_sheets: str, *attributes: tuple[str, str]) -> Style:
     values = dict(attributes)
     old = [as_css(n, values[n]) for n in _OLD_ATTRIBUTES.get(tag, _ANY_TAG) if n in values]
-    return read_style(";".join([*old, from_sheets, values.get("style", "")]))
+    return read_style(";".join(filter(None, [*old, from_sheets, values.get("style")])))
 
 
 class _Page:
@@ -124,7 +126,7 @@ class _Page:
         self._from_sheets = from_sheets
         self._looks: dict[int, Look] = {}
 
-    def clear(self, nodes: list[LexborNode]) -> set[bytes]:
+    def clear(self, nodes: list[LexborNode], risky: set[Rgb]) -> set[bytes]:
         """Remove what is hidden in and below `nodes`, and return the ways in which it was."""
         visited, hidden, reshaped = set(), [], []
         pending = [(node, self._look(node.parent)) for node in nodes]
@@ -138,6 +140,8 @@ class _Page:
                 continue
             if style.is_block is not None and style.is_block != (node.tag in _BLOCKS):
                 reshaped.append(node)
+            if not (look.gone or look.hidden or look.is_pale or look.background in risky):
+                continue  # whatever hides text further down is itself a suspect
             for child in node.iter(include_text=bool(look.hidden)):
                 if child.is_element_node:
                     pending.append((child, look))
@@ -165,10 +169,9 @@ class _Page:
         return look
 
     def _styled(self, node: LexborNode, above: Look) -> tuple[Look, Style]:
-        attributes, tag = node.attributes, node.tag
-        rules = self._from_sheets.get(node.mem_id)
+        attributes, tag, rules = node.attributes, node.tag, self._from_sheets.get(node.mem_id)
         if not rules and _STYLING.isdisjoint(attributes):
             return _inherit(above, PLAIN, True) if tag == "a" else above, PLAIN
         values = [(n, (v or "")[:MAX_STYLE]) for n, v in attributes.items() if n in _STYLING]
-        style = _cascade(tag, ";".join(rules)[-MAX_STYLE:] if rules else "", tuple(values))
+        style = _cascade(tag, ";".join(rules)[-MAX_STYLE:] if rules else "", *values)
         return _inherit(above, style, tag == "a"), style

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from msgspec import Struct
-from tinycss2.color4 import Color, parse_color
+from tinycss2.color4 import Color, parse_color  # type: ignore[import-untyped]
 
 MAX_STYLE = 2048
 """How many characters of one element's declarations are read."""

@@ -1,6 +1,7 @@
 """The configured stages, in order."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
@@ -13,9 +14,11 @@ from siftline.config.options import parse_options, suggest
 from siftline.config.paths import locate
 from siftline.documents import Document
 from siftline.errors import ConfigError
-from siftline.local_plugins import source_digest
+from siftline.local_plugins import origin, source_digest
 from siftline.registry import Registry, StageType
 from siftline.stage import LearningStage, Lesson, Stage
+
+log = logging.getLogger(__name__)
 
 
 class Pipeline:
@@ -68,6 +71,7 @@ def _build(config: Config, registry: Registry) -> list[Stage[Any]]:
         if config.pipeline.count(name) > 1:
             raise ConfigError(f"stage {name!r} is in `pipeline` twice")
 
+    _note_idle_files(config, registry)
     stages: list[Stage[Any]] = []
     for kind in map(registry.stages.__getitem__, config.pipeline):
         for column in kind.requires:
@@ -85,6 +89,13 @@ def _build(config: Config, registry: Registry) -> list[Stage[Any]]:
         table = locate(kind.options_type, config.stages.get(kind.name, {}))
         stages.append(kind(parse_options(kind.options_type, table, kind.name)))
     return stages
+
+
+def _note_idle_files(config: Config, registry: Registry) -> None:
+    used = {source_digest(registry.stages[name]) for name in config.pipeline}
+    for name, kind in registry.stages.items():
+        if source_digest(kind) not in (None, *used):
+            log.warning("The stage %r of %s is not in `pipeline`.", name, origin(kind))
 
 
 def _check_in_time(kind: StageType, earlier: list[Stage[Any]]) -> None:

@@ -11,6 +11,7 @@ import pytest
 from public_data import labelled
 from siftline import Config, Model
 from siftline.config.describe import describe
+from siftline.records.reader import Reader
 from siftline.reference import reference
 from siftline.registry import Registry
 from siftline.testing import check_stage
@@ -34,6 +35,18 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
         )
         assert printed.splitlines() == [line for line in lines if not line.startswith("$ ")]
     check_stage(Registry([str(tmp_path / "shouting.py")]).stages["shouting"])
+
+
+def test_the_toolbox_pages_settings_are_valid(tmp_path):
+    page = (ROOT / "docs" / "toolbox.md").read_text("utf-8")
+    blocks = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    offline = [block for block in blocks if "[vectors]" not in block]
+    assert offline
+    for block in offline:
+        (tmp_path / "site.toml").write_text(block)
+        site = config(file=tmp_path / "site.toml")
+        Model(site)
+        Reader(site)
 
 
 def test_the_reference_is_current():

@@ -83,6 +83,13 @@ def test_the_fingerprint_follows_the_source_of_a_plugin_in_use(plugin):
     assert fingerprint(plugin(CLIP)) == fingerprint()
 
 
+def test_a_file_that_the_pipeline_does_not_use_is_pointed_out(plugin, caplog):
+    terms("", plugin(CLIP), WITH_CLIP)
+    assert not caplog.text
+    terms("", plugin(CLIP))
+    assert "mine.py is not in `pipeline`" in caplog.text
+
+
 def test_a_file_offers_its_own_classes_and_not_those_it_imports(plugin):
     source = """
 from siftline_plugins.formats import Text

@@ -52,6 +52,14 @@ def test_they_learn_real_topics(learner):
 
 
 @both
+def test_they_reach_the_threshold_of_spam(learner):
+    model = Model(config(*settings(learner)))
+    texts = [f"{words} {at}" for at in range(60) for words in ("cheap pills", "project notes")]
+    model.learn([Document(text=text) for text in texts], ["spam", "ham"] * 60)
+    assert model.classify([Document(text="cheap pills")])[0].label == "spam"
+
+
+@both
 def test_a_snapshot_between_two_rounds_goes_on_to_the_same_model(learner):
     documents, labels = exclusive_or(90, seed=3)
     whole, first, second = (Model(config(*settings(learner))) for _ in range(3))

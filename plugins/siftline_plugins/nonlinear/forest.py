@@ -19,6 +19,8 @@ from siftline_plugins.nonlinear.window import Vector
 # A row of "nodes". Children count from their tree's root; a leaf has none, and SLOT is its class.
 LEFT, RIGHT, SLOT = 0, 1, 2
 LEAF = -1
+# Plain shares of votes are too timid to reach the threshold of spam; their cubes are not.
+SHARPNESS = 3
 
 
 class ForestOptions(RoundOptions, frozen=True):
@@ -47,7 +49,7 @@ class Forest(RoundLearner[ForestOptions]):
         nodes, thresholds, sizes, examples = self._arrays.values()
         # A tree counts by how much it has seen, and each class starts with half a vote.
         votes = np.bincount(_walk(nodes, thresholds, sizes, *vector), examples, self._classes)
-        smoothed: Doubles = votes + examples.max(initial=1) / 2
+        smoothed: Doubles = (votes + examples.max(initial=1) / 2) ** SHARPNESS
         return smoothed / float(smoothed.sum())
 
     def _train(self, random: np.random.Generator) -> None:

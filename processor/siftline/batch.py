@@ -1,11 +1,16 @@
 """A batch of documents and the columns that stages add to it."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from siftline.columns import Features, Scores, Spans, Texts, Words
 from siftline.documents import Document
+
+# Enough to spread Python's cost for each batch thin, and little enough to stay in the CPU's cache.
+BATCH_ROWS, BATCH_BYTES = 1024, 2**19
 
 Value = TypeVar("Value")
 
@@ -63,3 +68,13 @@ class Batch:
     def add_features(self, features: Features) -> None:
         """Put more groups beside those that earlier stages made."""
         self[FEATURES] = self[FEATURES].beside(features) if FEATURES in self else features
+
+
+def batch_slices(documents: Sequence[Document]) -> Iterator[slice]:
+    """Cuts documents into batches. One that is over BATCH_BYTES goes alone."""
+    sizes = [0, *accumulate([len(each.raw or each.text or "") for each in documents])]
+    end = 0
+    while end < len(documents):
+        start, fitting = end, bisect_right(sizes, sizes[end] + BATCH_BYTES) - 1
+        end = min(max(fitting, start + 1), start + BATCH_ROWS)
+        yield slice(start, end)

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from siftline.jit import kernel
+from siftline.word_table import hash_spans
 
 Bytes = NDArray[np.uint8]
 Indexes = NDArray[np.int64]
@@ -86,19 +86,7 @@ class Words(Spans):
     @cached_property
     def hashes(self) -> Hashes:
         """A hash of each word's bytes, the same on every machine."""
-        return hash_spans(self.data, self.starts, self.ends, np.uint64(0))
-
-
-@kernel
-def hash_spans(data: Bytes, starts: Indexes, ends: Indexes, seed: np.uint64) -> Hashes:
-    hashes = np.empty(len(starts), np.uint64)
-    for span in range(len(starts)):
-        state = seed ^ np.uint64(0xCBF29CE484222325)
-        for at in range(np.uint64(starts[span]), np.uint64(ends[span])):
-            state = (state ^ np.uint64(data[at])) * np.uint64(0x9E3779B97F4A7C15)
-            state ^= state >> np.uint64(32)
-        hashes[span] = state
-    return hashes
+        return hash_spans(self.data, self.starts, self.ends)
 
 
 @dataclass

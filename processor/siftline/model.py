@@ -2,15 +2,15 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from siftline.batch import FEATURES
+from siftline.batch import FEATURES, batch_slices
 from siftline.config import Config
 from siftline.documents import Document, ModelVersion, Verdict
 from siftline.errors import InputError, StateError
@@ -21,11 +21,6 @@ from siftline.ledger import Ledger
 from siftline.pipeline import Pipeline
 from siftline.registry import Registry
 from siftline.stage import NO_CLASS, Arrays, Lesson
-
-# Enough to spread Python's cost for each batch thin, and few enough to stay in the CPU's cache.
-BATCH_ROWS = 128
-
-Item = TypeVar("Item")
 
 
 @dataclass
@@ -55,12 +50,12 @@ class Model:
     def classify(self, documents: Iterable[Document], explain: bool = False) -> list[Verdict]:
         """A verdict for each document. Learns nothing."""
         self._check_whole()
-        standing = self._standing()
+        documents, standing = list(documents), self._standing()
         verdicts = []
-        for rows in _batches(list(documents)):
-            batch = self.pipeline.prepare(rows, explain or self.config.verdict.explain)
+        for rows in batch_slices(documents):
+            batch = self.pipeline.prepare(documents[rows], explain or self.config.verdict.explain)
             self.pipeline.finish(batch)
-            verdicts += self.judge.verdicts(batch, self.ledger.classes, [standing] * len(rows))
+            verdicts += self.judge.verdicts(batch, self.ledger.classes, [standing] * len(batch))
         return verdicts
 
     def learn(
@@ -80,15 +75,16 @@ class Model:
             for document, label in zip(documents, labels, strict=True)
         ]
         self.ledger.check([row for row in rows if isinstance(row, Label)])
-        return [verdict for batch in _batches(rows) for verdict in self._teach(batch)]
+        return [verdict for some in batch_slices(documents) for verdict in self._teach(rows[some])]
 
     def apply(self, records: Iterable[Label | Sample]) -> None:
         """Learn from journal records, in order, adding one to `position` for each."""
         self._check_whole()
         for kind, run in groupby(records, type):
             if kind is Label:
-                for labels in _batches([label for label in run if isinstance(label, Label)]):
-                    self._teach(labels)
+                labels = [label for label in run if isinstance(label, Label)]
+                for some in batch_slices([label.document for label in labels]):
+                    self._teach(labels[some])
                 continue
             for sample in run:
                 if isinstance(sample, Sample) and sample.fingerprint == self.fingerprint:
@@ -210,8 +206,3 @@ def make_label(
         time=at,
         source=source,
     )
-
-
-def _batches(items: list[Item]) -> Iterator[list[Item]]:
-    for start in range(0, len(items), BATCH_ROWS):
-        yield items[start : start + BATCH_ROWS]

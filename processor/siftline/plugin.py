@@ -24,7 +24,6 @@ from siftline.columns import (
     Texts,
     Values,
     Words,
-    hash_spans,
     offsets_of,
 )
 from siftline.config.options import Options, about
@@ -36,6 +35,7 @@ from siftline.errors import ConfigError, InputError
 from siftline.extras import import_extra
 from siftline.identity import as_sent, strip_filter_tags
 from siftline.jit import kernel
+from siftline.prefetch import prefetch
 from siftline.records.format import Content, Format
 from siftline.records.mapping import FieldMap
 from siftline.registry import FormatType, StageType, hookimpl
@@ -84,11 +84,11 @@ __all__ = [
     "Words",
     "about",
     "as_sent",
-    "hash_spans",
     "hookimpl",
     "import_extra",
     "kernel",
     "offsets_of",
+    "prefetch",
     "sentence_lists",
     "strip_filter_tags",
     "text_stage",

@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 from siftline.plugin import SCORES
 from siftline_plugins.linear import Logistic, LogisticOptions, NaiveBayes, Svm
 from siftline_plugins.linear.bayes import BayesOptions
+from siftline_plugins.linear.kernels import HINGE_MARGIN
 from siftline_plugins.linear.learner import DescentOptions
 from sparse import batch_of, lesson, sparse
 
@@ -114,12 +115,12 @@ def test_epochs_converge_to_scikit_learns_solution(classes, options, tolerance):
 
 def test_svm_converges_to_scikit_learns_margins():
     matrix, targets = problem(2)
-    options = DescentOptions(rate=0.3, l2=0.005, emphasis=0.0, memory=0, bits=8)
+    options = DescentOptions(rate=1.5, l2=0.005 / HINGE_MARGIN, emphasis=0.0, memory=0, bits=8)
     stage, batch = Svm(options), batch_of(sparse(matrix))
     for _ in range(1000):
         stage.learn(batch, lesson(targets))
     reference = LinearSVC(loss="hinge", C=1 / 0.005 / 256, fit_intercept=False, max_iter=10**5)
-    margins = np.diff(np.log(score(stage, sparse(matrix))))[:, 0]
+    margins = np.diff(np.log(score(stage, sparse(matrix))))[:, 0] / HINGE_MARGIN
     expected = reference.fit(matrix, targets).decision_function(matrix)
     np.testing.assert_allclose(margins, expected, atol=0.1)
 

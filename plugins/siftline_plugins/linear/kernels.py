@@ -17,8 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel
-from siftline_plugins.linear.prefetch import prefetch
+from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel, prefetch
 from siftline_plugins.linear.rehearsal import Plan
 
 EMPHASIS = SQUARES = 0
@@ -27,6 +26,8 @@ ONE = np.uint64(1)
 AHEAD = np.uint64(24)
 LARGEST_WEIGHT = 1e6
 NEGLIGIBLE_ERROR = 1e-4
+# In log-odds, so that a document on the margin is sure. A margin of 1 differs only in scale.
+HINGE_MARGIN = 5
 # Documents that every class is taken to have with a feature before any is seen.
 SMOOTHING = np.float32(0.5)
 # After a long run of one label, its log-odds are about halved, and then lowered by 1.
@@ -113,7 +114,7 @@ def _errors(logits: Doubles, vote: float, target: int, hinge: bool, errors: Doub
             if number != target and logits[0, number] > logits[0, rival]:
                 rival = number
         errors[:] = 0
-        if logits[0, target] - logits[0, rival] < 1:
+        if logits[0, target] - logits[0, rival] < HINGE_MARGIN:
             errors[target], errors[rival] = 1, -1
     else:
         for number in range(len(errors)):

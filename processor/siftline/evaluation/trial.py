@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct
 
+from siftline.batch import BATCH_BYTES
 from siftline.documents import Verdict
 from siftline.errors import ConfigError, InputError
 from siftline.evaluation.schedule import Schedule, play
 from siftline.files import Entry, in_batches
-from siftline.model import BATCH_ROWS, Model
+from siftline.model import Model
 from siftline.stage import Lesson
 
 
@@ -73,7 +74,9 @@ class Trial:
 def _rehearse(model: Model, entries: list[Entry]) -> None:
     """Learn labels again. `Model.learn` would skip them, since its ledger knows them."""
     numbers: dict[str | None, int] = {name: at for at, name in enumerate(model.ledger.classes)}
-    for batch in in_batches((entry for entry in entries if entry.label in numbers), BATCH_ROWS):
+    for batch in in_batches(
+        (entry for entry in entries if entry.label in numbers), size=BATCH_BYTES
+    ):
         targets = np.array([numbers[entry.label] for entry in batch], np.int64)
         prepared = model.pipeline.prepare([entry.document for entry in batch])
         model.pipeline.finish(prepared, Lesson(targets, previous=targets))

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 
+from siftline.batch import batch_slices
 from siftline.documents import Document
 from siftline.errors import InputError
 from siftline.journal.records import Label, encode
-from siftline.model import BATCH_ROWS
 from siftline.pipeline import Pipeline
 from siftline.replica.replay import harmless
 from siftline.replica.storage import Storage
@@ -37,8 +37,8 @@ class Gate:
         failed: dict[Document, InputError] = {}
         with self._lock:
             untried = list(documents - self._last_passed)
-            for start in range(0, len(untried), BATCH_ROWS):
-                failed |= self._try(untried[start : start + BATCH_ROWS])
+            for rows in batch_slices(untried):
+                failed |= self._try(untried[rows])
             self._last_passed = documents - failed.keys()
         return [self.size_fault(label) or failed.get(label.document) for label in labels]
 

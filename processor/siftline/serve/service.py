@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from siftline.batch import batch_slices
 from siftline.documents import Document, Verdict
 from siftline.errors import InputError, SiftlineError
 from siftline.identity import identity
@@ -13,7 +14,7 @@ from siftline.journal.base import UnavailableError
 from siftline.journal.records import Label, Retraction
 from siftline.ledger import Outcome
 from siftline.logs import describe
-from siftline.model import BATCH_ROWS, make_label
+from siftline.model import make_label
 from siftline.monitor import Monitor
 from siftline.replica import Replica
 from siftline.replica.background import in_background
@@ -76,11 +77,11 @@ class Service:
         """A verdict or an error for each. A `trial` is neither counted, shown nor sampled."""
         arrival = time.perf_counter()
         answers: list[Answer] = []
-        for start in range(0, len(documents), BATCH_ROWS):
-            rows = documents[start : start + BATCH_ROWS]
+        for some in batch_slices(documents):
+            rows = documents[some]
             answers += await self.call(self._score, rows, explain, trial)
             if not trial:
-                self._note(rows, answers[start:], [arrival] * len(rows))
+                self._note(rows, answers[some], [arrival] * len(rows))
             await asyncio.sleep(0)  # others get their turn
         return answers
 

@@ -1,4 +1,4 @@
-"""Lets a kernel ask for a table row early: waiting for memory is most of a linear model's time."""
+"""Lets a kernel ask for a table row early: waiting for memory is most of a look-up's time."""
 
 from typing import Any
 

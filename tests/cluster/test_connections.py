@@ -70,7 +70,7 @@ def secured(broker, way):
     return f"127.0.0.1:{broker.ports['SASL_SSL']}", [trust, *login]
 
 
-@pytest.mark.parametrize("way", ["certificate", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+@pytest.mark.parametrize("way", ["certificate", "PLAIN", "SCRAM-SHA-512"])
 def test_the_worker_and_every_command_log_in(broker, prefix, tmp_path, way):
     address, settings = secured(broker, way)
     mail = tmp_path / "mail.eml"
@@ -94,6 +94,12 @@ def test_the_worker_and_every_command_log_in(broker, prefix, tmp_path, way):
             run("forget", mail, *site.flags)
             assert site.model().labels == {}
         assert SECRET not in worker.log + repr(site.config)
+
+
+def test_both_clients_speak_the_other_scram_too(broker, prefix):
+    address, settings = secured(broker, "SCRAM-SHA-256")
+    flags = [f"--set={setting}" for setting in (*settings, f"prefix={prefix}")]
+    assert run_json("send", "--sample", "--bootstrap", address, *flags)[0]["sent"] == 292
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,9 @@ def consumer_settings(config: Config) -> dict[str, Any]:
         "enable.auto.commit": False,
         "enable.auto.offset.store": False,
         # A larger record still comes whole, by itself.
-        "fetch.max.bytes": 8 * 2**20,
-        "queued.max.messages.kbytes": 16 * 2**10,
+        "fetch.max.bytes": 2 * 2**20,
+        "queued.max.messages.kbytes": 8 * 2**10,
+        "queued.min.messages": 5000,  # each takes half a kilobyte, however short it is
         "fetch.queue.backoff.ms": 5,  # the default pauses for a second whenever the queue is full
     }
 

@@ -26,6 +26,9 @@ class Cluster:
     local_journal: bool = False
     consumer_settings: Mapping[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._inputs = Inputs(self.config, (self.documents, self.feedback))
+
     def join(self, vitals: Vitals, on_revoke: Callable[[], None]) -> Session:
         config = self.config
         if config.delivery == "exactly-once":
@@ -37,8 +40,7 @@ class Cluster:
                 {"message.timeout.ms": int(config.worker.stall_seconds * 1000)},
             )
         sender = Sender(config, min(self.limits.values()), settings)
-        inputs = Inputs(config, (self.documents, self.feedback))
-        return kind(config, sender, inputs, vitals, on_revoke, self.consumer_settings)
+        return kind(config, sender, self._inputs, vitals, on_revoke, self.consumer_settings)
 
 
 def prepare_cluster(config: Config) -> Cluster:

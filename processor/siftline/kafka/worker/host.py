@@ -6,7 +6,6 @@ channel to an agent, and the worker commits for itself.
 
 import asyncio
 import faulthandler
-import gc
 import logging
 import os
 import signal
@@ -21,12 +20,14 @@ from siftline.kafka.clients import BrokerError, broker_errors
 from siftline.kafka.items import Item
 from siftline.kafka.worker.cluster import Cluster
 from siftline.kafka.worker.report import Report
+from siftline.kafka.worker.tidy import Tidy
 from siftline.kafka.worker.worker import Worker
 from siftline.logs import describe
 from siftline.records.reader import Reader
 from siftline.replica import open_replica
 
 STOP_SECONDS = 25
+TIDY_SECONDS = 5.0
 
 Result = TypeVar("Result")
 Observer = Callable[[Report], None]
@@ -56,7 +57,6 @@ class Host:
             self.worker = Worker(
                 self.config, self._reader, self._cluster, resources.enter_context(replica)
             )
-            gc.freeze()  # else each full collection walks numba's objects, and verdicts wait
             asyncio.run(self._serve())
             self._close()
 
@@ -83,7 +83,7 @@ class Host:
         app.boot_strategy.enable_kafka = False
         app.flow_control.resume()
         batches: faust.ChannelT[Any] = app.channel(maxsize=1)
-        handled = asyncio.Event()
+        handled, tidy = asyncio.Event(), Tidy(self.worker.replica)
 
         async def fetch() -> None:
             try:
@@ -116,7 +116,11 @@ class Host:
                 cause = f"stuck, or cut off from Kafka at {self.config.bootstrap}"
                 self.stop(BrokerError(f"{cause}, for {limit:g} s (worker.stall_seconds)"))
 
+        async def tidy_up() -> None:
+            await self.call(tidy)
+
         app.task(fetch)
+        app.timer(TIDY_SECONDS)(tidy_up)
         app.timer(1.0)(watch)
         return app
 

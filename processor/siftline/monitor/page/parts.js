@@ -38,10 +38,11 @@ export function badge(verdict) {
   return toned(element("span", "badge", verdict.label), verdict.label);
 }
 
-export function chance(verdict) {
+/** The likeliest label's probability, and its name unless a badge beside it has `said` that. */
+export function chance(verdict, said = verdict.label) {
   const [best] = Object.entries(verdict.probabilities).sort((a, b) => b[1] - a[1]);
   if (!best) return element("span", "chance");
-  const [label, share] = best, unsaid = label === verdict.label ? "" : ` ${label}`;
+  const [label, share] = best, unsaid = label === said ? "" : ` ${label}`;
   return element("span", "chance", percent(Math.min(share, 0.999)) + unsaid);
 }
 

@@ -65,7 +65,7 @@ function update() {
   }
   const ahead = unseen().filter((each) => each.key !== current?.key).slice(0, AHEAD);
   byId("ahead").replaceChildren(
-    ...ahead.map((each) => element("li", "", line(each.text), chance(each.verdict))),
+    ...ahead.map((each) => element("li", "", line(each.text), chance(each.verdict, null))),
   );
   for (const button of hotkeys.values()) button.disabled = busy || !current;
   byId("back").disabled = busy || !behind.length;

@@ -22,13 +22,18 @@ def test_concurrent_requests_share_a_batch_and_a_lone_one_waits_for_no_timer(tmp
         async def ask():
             for _ in range(2):
                 assert await asyncio.gather(*map(service.classify, documents)) == expected
+            trickle = []
+            for document in documents:  # as connections are accepted: one in each turn
+                trickle.append(asyncio.create_task(service.classify(document)))
+                await asyncio.sleep(0)
+            assert await asyncio.gather(*trickle) == expected
             lone = asyncio.create_task(service.classify(documents[0]))
             for _ in range(10):
                 await asyncio.sleep(0)
             assert lone.done()
 
         asyncio.run(ask())
-    assert sizes == [1, 31, 32, 1]
+    assert sizes == [1, 31, 32, 32, 1]
 
 
 def test_a_raising_document_fails_alone_and_is_not_quoted(tmp_path, caplog):

@@ -21,8 +21,7 @@ from siftline.replica.background import in_background
 
 FOLLOW_SECONDS, HURRIED_SECONDS = 0.1, 0.005
 LEARN_SECONDS = 5
-# The turns of the event loop that take a request from its socket to `classify`.
-GATHER_TURNS = 4
+QUIET_TURNS, MOST_CALLERS = 3, 64
 WRITERS, QUEUE_SECONDS = 8, 10
 
 Result = TypeVar("Result")
@@ -42,6 +41,7 @@ class Service:
         self.monitor = Monitor(replica.model.config.serve.http.show_documents)
         self._waiting: dict[bool, list[tuple[Document, float, asyncio.Future[Verdict]]]] = {}
         self._callers, self._crowded = 0, False  # of this batch, and of the last
+        self._quiet_turns = 0
         self._writers = asyncio.Semaphore(WRITERS)
         self._watched = replica.model
 
@@ -60,10 +60,10 @@ class Service:
         Raises InputError if a stage fails on this document, and StateError if the model is broken.
         """
         loop, arrival = asyncio.get_running_loop(), time.perf_counter()
-        self._callers += 1
+        self._callers, self._quiet_turns = self._callers + 1, 0
         if self._callers == 1:
-            loop.call_soon(self._gather, GATHER_TURNS if self._crowded else 1)
-            if not self._crowded:  # company is unlikely, and waiting for it costs two more turns
+            loop.call_soon(self._gather)
+            if not self._crowded:  # company is unlikely, and waiting for it has its cost
                 answers = self._score([document], explain)
                 self._note([document], answers, [arrival])
                 return sole(answers)
@@ -132,9 +132,11 @@ class Service:
             if self.monitor.held:
                 self.monitor.held.drop()
 
-    def _gather(self, turns: int) -> None:
-        if turns > 1:
-            asyncio.get_running_loop().call_soon(self._gather, turns - 1)
+    def _gather(self) -> None:
+        """Requests that wait in the kernel come up one by one, so go on while more are coming."""
+        self._quiet_turns += 1
+        if self._quiet_turns < QUIET_TURNS and self._callers < MOST_CALLERS:
+            asyncio.get_running_loop().call_soon(self._gather)
             return
         self._crowded, self._callers = self._callers > 1, 0
         for explain in list(self._waiting):

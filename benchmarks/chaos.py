@@ -26,6 +26,7 @@ from kafka_fixtures import LocalKafka
 from siftline import Model
 from siftline.journal.records import Label
 from siftline.kafka.journal import KafkaJournal
+from siftline.kafka.scanner import Scanner
 from siftline.replica.replay import advance
 
 MODES = ("at-least-once", "exactly-once")
@@ -100,11 +101,10 @@ class Run:
         """Figures, and how many breaches of each promise."""
         while self.workers:
             self.leave()
-        verdicts, letters = self.site.read("verdicts"), self.site.read("dead-letters")
+        verdicts = [json.loads(each.value()) for each in self._whole("verdicts")]
+        letters = [json.loads(each.value()) for each in self._whole("dead-letters")]
         answers = Counter(tuple(each["source"].values()) for each in verdicts + letters)
-        sources = {
-            (one.topic(), one.partition(), one.offset()) for one in self.site.messages("documents")
-        }
+        sources = {(one.topic(), one.partition(), one.offset()) for one in self._whole("documents")}
         with closing(KafkaJournal(self.site.config, create=False)) as journal:
             entries = list(journal.entries(0, journal.span().stop))
         labels = [record for _, record in entries if isinstance(record, Label)]
@@ -135,6 +135,17 @@ class Run:
             "checksums unlike a clean replay's": disagreeing,
         }
         return figures, breaches
+
+    def _whole(self, name):
+        """All committed records. An open transaction hides later ones until it is aborted."""
+        config, topic = self.site.config, self.site.topic(name)
+        with closing(Scanner(config, {"isolation.level": "read_uncommitted"})) as scanner:
+            ends = scanner.ends(topic)
+        with closing(Scanner(config)) as scanner:
+            if scanner.ends(topic) != ends:
+                print(f"waiting for an open transaction in {topic}", file=sys.stderr)
+                wait_until(lambda: all(scanner.ends(topic)[at] >= ends[at] for at in ends))
+            return list(scanner.read(topic, scanner.starts(topic), ends))
 
     def _start(self):
         return self.site.start_worker("worker.logs=json", "journal.snapshot_seconds=15")

@@ -3,7 +3,7 @@ import socket
 import subprocess
 
 from command import SIFTLINE, siftline
-from serve.web import Client
+from serve.web import Client, until
 
 
 def test_it_starts_both_servers_and_finishes_an_open_request_on_sigterm():
@@ -38,3 +38,19 @@ def test_a_port_in_use_is_one_line():
     assert (
         done.stderr.decode() == f"error: HTTP cannot listen on {address}: Address already in use\n"
     )
+
+
+def test_the_demo_stays_with_its_page_and_something_to_label():
+    with subprocess.Popen([*SIFTLINE, "demo", "--stay"], stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            line = next(line for line in demo.stdout if "Ctrl-C" in line)
+            page = Client(re.search(r"http://127.0.0.1:\d+", line)[0])
+            assert b"<title>Siftline" in page.ok("/")
+            until(lambda: page.ask("/readyz").status == 200)
+            assert page.metrics()["siftline_checks_total", "right"] > 250
+            assert page.ok("/v1/classify", {"text": "Claim your prize"})["status"] != "untrained"
+            key = until(lambda: page.ok("/v1/documents")["least_sure"])[0]["key"]
+            assert page.ok("/v1/documents/label", {"key": key, "label": "ham"})["outcome"] == "new"
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0

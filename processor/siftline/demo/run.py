@@ -14,14 +14,16 @@ from rich.live import Live
 from siftline.cli import output
 from siftline.config import Config
 from siftline.demo.score import Score
-from siftline.demo.screen import Screen
+from siftline.demo.screen import Screen, subject_of
 from siftline.demo.traffic import ROUND_BYTES, Traffic
+from siftline.documents import Document
 from siftline.errors import InputError
 from siftline.files import Entry
 from siftline.kafka.clients import broker_errors
 from siftline.kafka.embedded import embedded_cluster
 from siftline.kafka.worker.host import Host
 from siftline.records.reader import Reader
+from siftline.serve.hosted import http_beside
 
 MOST_DOCUMENTS = 20_000
 ROUND_SECONDS = 0.15  # on a terminal, so that the eye can follow
@@ -55,9 +57,10 @@ class Demo:
         if not self._console.is_terminal:
             self._console.width = 100
         self._score = Score(sum(entry.label is not None for entry in self._entries))
+        self._url = ""
 
-    def run(self, stay: bool) -> None:
-        """Block until the traffic is through or, with `stay`, until interrupted."""
+    def run(self, page: str | None) -> None:
+        """Block until the traffic is through or, with a `page`'s address, until interrupted."""
         with (
             tempfile.TemporaryDirectory(prefix="siftline-demo-") as state,
             embedded_cluster(replace(self._config, state=state)) as cluster,
@@ -70,13 +73,17 @@ class Demo:
             )
             traffic = Traffic(cluster)
             host = Host(cluster, Reader(cluster.config), [traffic.watch])
-            playing = thread.submit(self._play, traffic, stay)
+            playing = thread.submit(self._play, traffic, bool(page))
             host.observers.append(lambda _: host.stop() if playing.done() else None)
             try:
-                host.run()
+                host.run(http_beside(host, page, self._announce) if page else None)
             finally:
                 traffic.over.set()
             playing.result()
+
+    def _announce(self, url: str) -> None:
+        self._url = url
+        self._console.print(f"The live page is at {url}\n")
 
     def _play(self, traffic: Traffic, stay: bool) -> None:
         screen = Screen(self._score, len(self._entries), self._console.height)
@@ -97,9 +104,11 @@ class Demo:
             live.update(screen.render())
         self._summarize(traffic)
         if stay and not traffic.over.is_set():
-            self._console.print("\nThe documents go round again, unlabelled. Ctrl-C ends the demo.")
-            again = ([replace(entry, label=None)] for entry in cycle(self._entries))
-            for _ in traffic.play(again):
+            self._console.print(
+                f"\nThe documents go round again, unlabelled, and so do their subjects alone.\n"
+                f"Watch and label them at {self._url} - Ctrl-C ends the demo."
+            )
+            for _ in traffic.play(_encores(self._entries)):
                 traffic.over.wait(STAY_SECONDS)
 
     def _summarize(self, traffic: Traffic) -> None:
@@ -135,6 +144,13 @@ def _small(entries: Iterable[Entry]) -> Iterator[Entry]:
         output.note(
             f"{left_out:,} left out: the embedded broker takes none over {ROUND_BYTES >> 20} MiB."
         )
+
+
+def _encores(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """A subject alone is new to the model, which gives the page something to offer for a label."""
+    for entry, other in cycle(zip(entries, reversed(entries), strict=True)):
+        brief = Document(text=subject_of(other.document), id=other.document.id)
+        yield [replace(entry, label=None), replace(other, document=brief, label=None)]
 
 
 def _growing_rounds(entries: list[Entry]) -> Iterator[list[Entry]]:

@@ -54,7 +54,7 @@ class Screen:
                 Text(safe(guess)),
                 Text(safe(f"{mark} {entry.label}"), colour) if entry.label else "-",
                 Text(verdict.language or "-"),
-                Text(safe(_subject(entry.document))),
+                Text(safe(subject_of(entry.document))),
             )
         return table
 
@@ -72,7 +72,7 @@ class Screen:
         return table
 
 
-def _subject(document: Document) -> str:
+def subject_of(document: Document) -> str:
     if document.raw is None:
         return " ".join((document.text or "")[:200].split())
     parser = email.parser.BytesHeaderParser(policy=email.policy.default)

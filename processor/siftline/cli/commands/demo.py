@@ -18,7 +18,13 @@ def demo(
     path: Annotated[
         Path | None, typer.Argument(help="Labelled mail or text; else a synthetic sample.")
     ] = None,
-    stay: Annotated[bool, typer.Option("--stay", help="Keep running until interrupted.")] = False,
+    stay: Annotated[
+        bool, typer.Option("--stay", help="Keep running, with the live page, until interrupted.")
+    ] = False,
+    http: Annotated[
+        str | None,
+        typer.Option(metavar="ADDR", help="Stay, with the page on HOST:PORT, not on a free port."),
+    ] = None,
     file: ConfigFile = None,
     overrides: Overrides = None,
     as_json: Json = False,
@@ -33,10 +39,11 @@ def demo(
     logging.getLogger("siftline.kafka").setLevel(logging.WARNING)
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that the temporary state is removed
         signal.signal(number, lambda *_: sys.exit())
+    page = http or ("127.0.0.1:0" if stay else None)
     if path:
-        Demo(config, read_paths([path], config), "documents", as_json).run(stay)
+        Demo(config, read_paths([path], config), "documents", as_json).run(page)
     else:
-        Demo(config, synthetic_mails(), "synthetic mails", as_json).run(stay)
+        Demo(config, synthetic_mails(), "synthetic mails", as_json).run(page)
         print(
             "\nSynthetic mail is easy. For real figures, give your own: siftline demo PATH",
             file=sys.stderr,

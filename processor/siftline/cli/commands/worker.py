@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,6 +16,9 @@ log = logging.getLogger(__name__)
 
 @app.command()
 def worker(
+    http: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="HOST:PORT for metrics and the live page.")
+    ] = None,
     bootstrap: Bootstrap = None,
     prefix: Prefix = None,
     file: ConfigFile = None,
@@ -34,7 +38,12 @@ def worker(
 
         reader, activity = Reader(config), ActivityLog()
         host = Host(prepare_cluster(config), reader, [activity])
-        host.run()
+        page = None
+        if http:
+            from siftline.serve.hosted import http_beside
+
+            page = http_beside(host, http, lambda url: log.info("The live page is at %s", url))
+        host.run(page)
     except Exception as error:
         log.error("%s", describe(error))
         raise typer.Exit(1) from error

@@ -11,7 +11,7 @@ import os
 import signal
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
 from typing import Any, TypeVar
 
 import faust
@@ -50,14 +50,17 @@ class Host:
         self._stopping = asyncio.Event()
         self._failure: BaseException | None = None
 
-    def run(self) -> None:
-        """Work until SIGTERM, SIGINT or `stop`, then commit. Raises what else ended the work."""
+    def run(self, beside: AbstractAsyncContextManager[None] | None = None) -> None:
+        """Work until SIGTERM, SIGINT or `stop`, then commit. Raises what else ended the work.
+
+        `beside` is open on the event loop for as long as the worker works.
+        """
         with broker_errors(self.config), ExitStack() as resources:
             replica = open_replica(self.config, local=self._cluster.local_journal)
             self.worker = Worker(
                 self.config, self._reader, self._cluster, resources.enter_context(replica)
             )
-            asyncio.run(self._serve())
+            asyncio.run(self._serve(beside or nullcontext()))
             self._close()
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -70,13 +73,17 @@ class Host:
         self._failure = self._failure or failure
         self._stopping.set()
 
-    async def _serve(self) -> None:
+    async def _serve(self, beside: AbstractAsyncContextManager[None]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self.stop)
-        app = self._build_app()
-        await app.start()
-        await self._stopping.wait()
-        await app.stop()
+        try:
+            async with beside:
+                app = self._build_app()
+                await app.start()
+                await self._stopping.wait()
+                await app.stop()
+        except Exception as error:  # such as a port in use; the worker must still be closed
+            self.stop(error)
 
     def _build_app(self) -> faust.App:
         app = _App(self._cluster.names.group, web_enabled=False)

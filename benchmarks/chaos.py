@@ -175,6 +175,20 @@ def schedule(short, dice):
     return dice.sample(rounds, len(rounds))
 
 
+def kill_broker(broker, paused):
+    """With the `paused` workers' commits finished, though their transactions may be open.
+
+    A lone Kafka 4.4 that is killed inside a commit can lose the commit's markers, which no client
+    can mend; see docs/guarantees.md. The short run must not fail for that.
+    """
+    for worker in paused:
+        worker.process.send_signal(signal.SIGSTOP)
+    time.sleep(1 if paused else 0)
+    broker.stop()
+    for worker in paused:
+        worker.process.send_signal(signal.SIGCONT)
+
+
 def at_once(jobs):
     """Run each on a thread, and raise what any raised."""
     with ThreadPoolExecutor(len(jobs)) as threads:
@@ -207,7 +221,8 @@ def main():
             for fault in faults:
                 print(f"{time.monotonic() - started:4.0f} s  {fault}", file=sys.stderr)
                 if fault == "broker":
-                    broker.stop()
+                    workers = [worker for run in runs for worker in run.workers]
+                    kill_broker(broker, workers if options.short else [])
                     broker.start()
                 else:
                     at_once([getattr(run, fault) for run in runs])

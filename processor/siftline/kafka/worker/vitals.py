@@ -8,6 +8,7 @@ from msgspec import Struct
 
 class _Partition(Struct):
     desired: bool
+    fetch_state: str
     ls_offset: int
     lo_offset: int
     app_offset: int
@@ -21,6 +22,7 @@ class _Topic(Struct):
 class _Group(Struct, frozen=True):
     state: str = ""
     join_state: str = ""
+    assignment_size: int = 0
 
 
 class _Statistics(Struct):
@@ -38,17 +40,19 @@ class Vitals:
 
     @property
     def stalled_seconds(self) -> float:
-        """The time since the worker last fetched as a member of its group."""
+        """The time since the worker last fetched from all its partitions."""
         return time.monotonic() - self._well_at
 
     def update(self, statistics: str) -> None:
         now = msgspec.json.decode(statistics, type=_Statistics)
-        self.in_group = now.cgrp == _Group("up", "steady")
-        if self.in_group:
+        self.in_group = (now.cgrp.state, now.cgrp.join_state) == ("up", "steady")
+        partitions = [each for topic in now.topics.values() for each in topic.partitions.values()]
+        # A partition never starts while a hanging transaction holds its committed offset.
+        started = sum(each.fetch_state == "active" for each in partitions)
+        if self.in_group and started >= now.cgrp.assignment_size:
             self._well_at = time.monotonic()
         self.lag = sum(
             max(0, each.ls_offset - max(each.app_offset, each.committed_offset, each.lo_offset, 0))
-            for topic in now.topics.values()
-            for each in topic.partitions.values()
+            for each in partitions
             if each.desired
         )

@@ -9,12 +9,10 @@ from contextlib import AsyncExitStack, suppress
 import uvloop
 
 from siftline.config import Config
-from siftline.documents import Document
+from siftline.primer import prime
 from siftline.replica import open_replica
 from siftline.serve import http, spamd
 from siftline.serve.service import Service
-
-_PRIMER = Document(raw=b"Content-Type: text/html\n\n<p>This mail loads the kernels. That is all.")
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +20,7 @@ log = logging.getLogger(__name__)
 def run(config: Config, http_address: str | None, spamd_address: str | None) -> None:
     """Serve until SIGTERM or SIGINT. Raises SiftlineError if it cannot start or go on."""
     with open_replica(config) as replica:
+        prime(config)
         # Accepting a connection on asyncio's own loop costs a fifth of a verdict more.
         uvloop.run(_serve(Service(replica), config, http_address, spamd_address))
     log.info("Stopped at position %d.", replica.model.position)
@@ -30,7 +29,6 @@ def run(config: Config, http_address: str | None, spamd_address: str | None) -> 
 async def _serve(
     service: Service, config: Config, http_address: str | None, spamd_address: str | None
 ) -> None:
-    await service.classify_all([_PRIMER], trial=True)  # or the first client would wait for that
     async with AsyncExitStack() as servers:
         places = []
         if http_address:

@@ -50,23 +50,21 @@ def send(
     """Put documents on the documents topic, or labelled ones on the feedback topic."""
     from siftline.demo.sample import synthetic_mails
     from siftline.files import read_paths
-    from siftline.journal.records import canonical_label
     from siftline.kafka.send import open_sender, send_entry
     from siftline.kafka.topics import names
 
     if sample == bool(paths):
         raise typer.BadParameter("give either PATH... or --sample")
     config = configure(file, overrides, bootstrap=bootstrap, prefix=prefix)
-    label = None if label is None else canonical_label(label)
     feedback = feedback or label is not None
     topic = names(config).feedback if feedback else names(config).documents
-    entries = read_paths(paths, config) if paths else synthetic_mails()
+    entries = read_paths(paths, config, label) if paths else synthetic_mails()
     sent = 0
     try:
         with open_sender(config, topic) as sender:
             # One at a time, so that lines from a pipe go out as they come.
             for (entry,) in output.progress(([entry] for entry in entries), "sending"):
-                entry.label, entry.by = label or entry.label, by or entry.by
+                entry.by = by or entry.by
                 send_entry(sender, topic, entry, feedback)
                 sent += 1
                 if rate:

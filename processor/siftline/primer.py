@@ -1,0 +1,27 @@
+"""Loads or compiles the kernels ahead of time, so that no document has to wait for that."""
+
+import gc
+from contextlib import suppress
+
+from siftline.config import Config
+from siftline.documents import Document
+from siftline.model import Model
+
+_MAIL = """Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=
+Content-Type: text/html; charset=utf-8
+
+<p>This mail takes the rarer ways through the stages: <a href="http://example.org">schön</a>.
+"""
+_DOCUMENTS = [Document(raw=_MAIL.encode()), Document(text="A text that is far too long. " * 1000)]
+
+
+def prime(config: Config) -> None:
+    """Score and learn on a scratch model. Blocks. A faulty plugin is left for real work to find."""
+    with suppress(Exception):
+        _exercise(Model(config))
+    gc.collect()  # its stages hold their tables in reference cycles
+
+
+def _exercise(model: Model) -> None:
+    model.learn(_DOCUMENTS, ["one", "other"])
+    model.classify(_DOCUMENTS, explain=True)

@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, and keep the result on disk where that is possible.
 
-    A kernel may call only `prefetch` and kernels of its own file: numba does not notice changes in another
-    file and would go on running stale code. Pass tables in as arguments for the same reason.
+    A kernel may call only `prefetch` and kernels of its own file: numba does not notice changes in
+    another file and would go on running stale code. Pass tables in as arguments for that reason.
     """
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
@@ -33,9 +33,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if not self.said:
             self.said = True
-            log.info(
-                "Compiling for this machine, which takes about half a minute. Later runs start at once."
-            )
+            log.info("Compiling for this machine, for half a minute or so. Later runs are quick.")
 
     def on_end(self, ended: event.Event) -> None:
         pass

@@ -1,16 +1,10 @@
-"""Accuracy of the `language` and `sentences` stages on public data.
+"""Accuracy of the `language` and `sentences` stages on public data."""
 
-    python benchmarks/text_stages.py DATA_FOLDER
-
-The folder holds SET/SET.jsonl.xz for the sets langid and sentences-en, -de and -fr.
-"""
-
-import argparse
 import json
 import lzma
 from itertools import accumulate
-from pathlib import Path
 
+from sets import set_path
 from siftline import Document
 from siftline.config import Config
 from siftline.pipeline import Pipeline
@@ -46,11 +40,8 @@ def _boundaries(sentences: list[str]) -> set[int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data
     for name in ("langid", "sentences-en", "sentences-de", "sentences-fr"):
-        with lzma.open(folder / name / f"{name}.jsonl.xz") as lines:
+        with lzma.open(set_path(name)) as lines:
             records = [json.loads(line) for line in lines]
         measure = language_accuracy if name == "langid" else sentence_f1
         print(f"{name:14}{measure.__name__:20}{measure(records):.3f}")

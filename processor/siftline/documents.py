@@ -57,7 +57,7 @@ class ModelVersion(Struct, frozen=True, gc=False):
     position: int
 
 
-class Verdict(Struct, omit_defaults=True):
+class Verdict(Struct, omit_defaults=True, gc=False):
     """A model's answer. `label` is None unless `status` is "sure"."""
 
     id: str | None

@@ -1,6 +1,7 @@
+import msgspec
 import pytest
 
-from siftline import ConfigError, Model, load_config
+from siftline import Config, ConfigError, Model, load_config
 from siftline.pipeline import Pipeline
 from siftline.plugin import hookimpl
 from siftline.registry import Registry
@@ -76,3 +77,11 @@ def test_the_fingerprint_covers_learning_but_not_thresholds_or_transport():
 
     assert fingerprint("verdict.threshold=0.9", "prefix=x", "logistic.rate=0.5") == fingerprint()
     assert fingerprint("logistic.rate=0.4") != fingerprint()
+
+
+def test_every_setting_has_a_type_that_can_be_checked():
+    registry = Registry()
+    kinds = [each.options_type for each in (*registry.stages.values(), *registry.formats.values())]
+    for kind in (Config, *kinds):
+        msgspec.json.Decoder(kind)  # raises TypeError, as for a bound on `int | None`
+    assert load_config(None, ["topics.replicas=2"], {}).topics.replicas == 2

@@ -66,7 +66,8 @@ class TopicOptions(Options, frozen=True, kw_only=True):
         int, about("Partitions of a new documents or verdicts topic: the most workers.", ge=1)
     ] = 6
     replicas: Annotated[
-        int | None, about("Replicas of a new topic; by default 3, or one on each broker.", ge=1)
+        Annotated[int, Meta(ge=1)] | None,
+        about("Replicas of a new topic; by default 3, or one on each broker."),
     ] = None
 
 

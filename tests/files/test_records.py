@@ -115,3 +115,8 @@ def test_another_encoding_must_be_named(write, read, encoding):
 def test_an_unknown_encoding_is_refused(read):
     with pytest.raises(ConfigError, match="'klingon' is not the name of a text encoding"):
         read(encoding="klingon")
+
+
+def test_half_an_emoji_in_json_lines_is_replaced(write, read):
+    write("a.jsonl", json.dumps({"text": "café \ud83d", "label": "ham"}))
+    assert rows(read("a.jsonl")) == [("ham", "café \ufffd")]

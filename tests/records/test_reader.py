@@ -46,6 +46,12 @@ def read(record, *settings, key=None, **headers):
         ({"text": None, "raw_b64": base64.b64encode(MAIL).decode()}, Document(raw=MAIL)),
         ({"raw_b64": base64.encodebytes(MAIL).decode()}, Document(raw=MAIL)),
         (b'\xef\xbb\xbf{"text": "hi"}\r\n', Document(text="hi")),
+        ({"text": "", "raw_b64": "YQ=="}, Document(raw=b"a")),
+        ({"text": "hi", "raw_b64": ""}, Document(text="hi")),
+        (
+            {"text": "\ude00😀\\ud83d\\\ud83d\0", "other": "\ud83d"},
+            Document(text="\ufffd😀\\ud83d\\\ufffd\0"),
+        ),
     ],
 )
 def test_json_as_programs_write_it(record, document):

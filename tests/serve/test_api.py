@@ -33,6 +33,7 @@ def test_every_way_to_send_a_document_gives_the_same_verdict(server):
     assert server.ok("/v1/classify", TEXT.encode(), "text/plain") == plain
     assert server.ok("/v1/classify", TEXT.encode("latin-1"), "text/plain; charset=latin-1") == plain
     assert server.ok("/v1/classify", [record, {"text": TEXT}] * 150) == [verdict, plain] * 150
+    assert server.ok("/v1/classify", b'[{"text": "cut \\ud83d"}]')[0]["probabilities"]
     assert server.ok("/v1/classify", b"\xef\xbb\xbf []") == []
     assert server.ok("/v1/classify", b"[not json]", "text/plain")["probabilities"]
 

@@ -11,6 +11,7 @@ from siftline.documents import Document
 from siftline.errors import InputError
 from siftline.files.entry import Entry
 from siftline.journal.records import canonical_label
+from siftline.records.lenient import decode_json
 
 RAW_FIELD = "raw_b64"
 _WHOLE_NUMBER = re.compile(r"-?\d+\.0")
@@ -61,7 +62,7 @@ def read_json_lines(lines: Iterable[str], name: str, options: FileOptions) -> It
             continue
         place = f"{name}:{number}"
         try:
-            record = decoder.decode(line)
+            record = decode_json(decoder.decode, line)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             hint = "jq -c '.[]' unpacks an array" if line.lstrip().startswith("[") else error
             raise InputError(f"{place}: each line must be one JSON object ({hint})") from error

@@ -11,6 +11,7 @@ from siftline.config.records import RecordOptions
 from siftline.documents import Document
 from siftline.errors import ConfigError, InputError
 from siftline.records.format import Content
+from siftline.records.lenient import decode_json
 
 
 class FieldMap:
@@ -31,7 +32,7 @@ class FieldMap:
 
     def from_json(self, value: bytes) -> Content:
         try:
-            return self._content(self._decode(value))
+            return self._content(decode_json(self._decode, value))
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise InputError(f"not a JSON record as expected: {error}") from error
 
@@ -55,6 +56,8 @@ class FieldMap:
                 raw = pybase64.b64decode(encoded, ignorechars=b"\r\n")
             except ValueError as error:
                 raise InputError(f"{self._raw_name} is not base64: {error}") from error
+            if text is not None:  # Go and Protocol Buffers write an unset field as ""
+                text, raw = (text or None, raw) if raw else (text, None)
         return Content(
             None if text is None and raw is None else Document(text=text, raw=raw, id=name),
             name,

@@ -11,6 +11,7 @@ from aiohttp.http import HttpProcessingError
 from siftline.config.serve import HttpOptions
 from siftline.errors import InputError
 from siftline.records.format import Content
+from siftline.records.lenient import decode_json
 from siftline.records.reader import BY, CONTENT_TYPE, ID, LABEL, Headers
 from siftline.serve.http.replies import Refusal
 
@@ -26,6 +27,7 @@ _Records = msgspec.defstruct(
     [(f"record_{at}", msgspec.Raw, None) for at in range(MAX_RECORDS + 1)],
     array_like=True,
 )
+_decode_records = msgspec.json.Decoder(_Records).decode
 
 
 class Bodies:
@@ -81,7 +83,7 @@ def records(request: web.BaseRequest, body: bytes, read: Read) -> Content | list
     if not ((array := _ARRAY.match(body)) and request.content_type.endswith("json")):
         return read(body, None, headers)
     try:
-        slots = msgspec.json.decode(memoryview(body)[array.start(1) :], type=_Records)
+        slots = decode_json(_decode_records, memoryview(body)[array.start(1) :])
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"not a JSON array: {error}") from error
     values = [value for value in msgspec.structs.astuple(slots) if value is not None]

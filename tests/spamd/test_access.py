@@ -65,7 +65,7 @@ def test_addresses(serve):
     with pytest.raises(ConfigError, match="already in use"):
         serve(client.address)
     for address in ("spamd.sock", "127.0.0.1", "127.0.0.1:65536"):
-        with pytest.raises(ConfigError, match="not HOST:PORT or a path"):
+        with pytest.raises(ConfigError, match="not HOST:PORT"):
             serve(address)
 
 

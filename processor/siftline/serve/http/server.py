@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import os
-import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import cast
@@ -12,6 +11,7 @@ from aiohttp import web
 
 from siftline.config.serve import HttpOptions
 from siftline.errors import ConfigError
+from siftline.serve.address import resolve
 from siftline.serve.http.guard import Guard
 from siftline.serve.http.site import Site
 from siftline.serve.service import Service
@@ -33,7 +33,7 @@ async def listen(service: Service, address: str, options: HttpOptions) -> AsyncI
 
     On leaving, open requests get five seconds to finish.
     """
-    hosts, port = resolve(address)
+    hosts, port = resolve(address, "HTTP")
     site = Site(service, options, Guard(options, hosts))
     runner = web.ServerRunner(_Server(site, options), shutdown_timeout=CLOSE_SECONDS)
     await runner.setup()
@@ -48,18 +48,6 @@ async def listen(service: Service, address: str, options: HttpOptions) -> AsyncI
         yield f"http://{f'[{hosts[0]}]' if ':' in hosts[0] else hosts[0]}:{port}"
     finally:
         await runner.cleanup()
-
-
-def resolve(address: str) -> tuple[list[str], int]:
-    """The IP addresses and the port. A port alone is on loopback. Raises ConfigError."""
-    name, _, port = address.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
-        raise ConfigError(f"the HTTP address {address!r} is not HOST:PORT")
-    try:
-        found = socket.getaddrinfo(name.strip("[]") or "127.0.0.1", None)
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"HTTP cannot listen on {address}: {error}") from error
-    return sorted({str(place[0]) for *_, place in found}), int(port)
 
 
 class _Server(web.Server):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from siftline.config.spamd import SpamdOptions
 from siftline.errors import ConfigError
+from siftline.serve.address import resolve
 
 _MODES = {"owner": 0o600, "group": 0o660, "all": 0o666}
 
@@ -48,17 +49,13 @@ def bound(address: str, options: SpamdOptions) -> Iterator[list[socket.socket]]:
 
 
 def _resolve(address: str, options: SpamdOptions) -> tuple[list[str], int]:
-    name, _, port = address.rpartition(":")
-    if not (port.isdecimal() and int(port) < 2**16):
-        raise ConfigError(f"the spamd address {address!r} is not HOST:PORT or a path with a /")
-    found = socket.getaddrinfo(name.strip("[]") or "127.0.0.1", None)
-    hosts = sorted({str(place[0]) for *_, place in found})
+    hosts, port = resolve(address, "spamd")
     if not (options.allow or all(_is_within(host, ()) for host in hosts)):
         raise ConfigError(
             f"{address} is not loopback, so spamd needs the networks that may connect:"
             " set serve.spamd.allow"
         )
-    return hosts, int(port)
+    return hosts, port
 
 
 @contextmanager

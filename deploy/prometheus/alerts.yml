@@ -7,9 +7,9 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer."
       - alert: SiftlineErrorRateRose
-        expr: siftline_drift == 1
+        expr: max(siftline_drift) == 1
         annotations:
-          summary: "Feedback to {{ $labels.instance }} contradicts the model more often than before."
+          summary: "Feedback contradicts the model more often than before."
       - alert: SiftlineDeadLetters
         expr: increase(siftline_dead_letters_total[10m]) > 0
         annotations:

@@ -2,10 +2,10 @@
 
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -31,6 +31,13 @@ class ModelState:
     position: int
     facts: dict[str, Any]
     arrays: Arrays
+
+
+class Check(NamedTuple):
+    """Whether the model had thought a label likeliest, just before it learned it."""
+
+    by: str
+    right: bool
 
 
 class Model:
@@ -75,22 +82,27 @@ class Model:
             for document, label in zip(documents, labels, strict=True)
         ]
         self.ledger.check([row for row in rows if isinstance(row, Label)])
-        return [verdict for some in batch_slices(documents) for verdict in self._teach(rows[some])]
+        return [each for some in batch_slices(documents) for each in self._teach(rows[some])[0]]
 
-    def apply(self, records: Iterable[Label | Sample]) -> None:
-        """Learn from journal records, in order, adding one to `position` for each."""
+    def apply(self, records: Iterable[Label | Sample]) -> list[Check]:
+        """Learn from journal records, in order, adding one to `position` for each.
+
+        Repeats, and labels from before there were two classes, give no check.
+        """
         self._check_whole()
+        checks: list[Check] = []
         for kind, run in groupby(records, type):
             if kind is Label:
                 labels = [label for label in run if isinstance(label, Label)]
                 for some in batch_slices([label.document for label in labels]):
-                    self._teach(labels[some])
+                    checks += _checks(labels[some], *self._teach(labels[some]))
                 continue
             for sample in run:
                 if isinstance(sample, Sample) and sample.fingerprint == self.fingerprint:
                     for stage in self.pipeline.learning:
                         stage.observe(np.frombuffer(sample.ids, "<u4").astype(np.uint32))
                 self.position += 1
+        return checks
 
     def sample(self, document: Document) -> Sample:
         """The journal record from which IDF can learn of an unlabelled document."""
@@ -162,7 +174,7 @@ class Model:
     def _standing(self) -> Standing:
         return ModelVersion(self.position), len(self.ledger.classes), self.trained
 
-    def _teach(self, rows: Sequence[Label | Document]) -> list[Verdict]:
+    def _teach(self, rows: Sequence[Label | Document]) -> tuple[list[Verdict], Lesson]:
         self._check_whole()
         documents = [row.document if isinstance(row, Label) else row for row in rows]
         batch = self.pipeline.prepare(documents)
@@ -177,9 +189,10 @@ class Model:
                 self._second_class_peak = max(self._second_class_peak, second)
             else:
                 steps.append((NO_CLASS, NO_CLASS))
-        self.pipeline.finish(batch, Lesson(*np.array(steps, np.int64).T.copy()))
+        lesson = Lesson(*np.array(steps, np.int64).T.copy())
+        self.pipeline.finish(batch, lesson)
         self._half_taught = False
-        return self.judge.verdicts(batch, self.ledger.classes, standings)
+        return self.judge.verdicts(batch, self.ledger.classes, standings), lesson
 
     def _stage_arrays(self) -> Arrays:
         self._check_whole()
@@ -192,6 +205,12 @@ class Model:
     def _check_whole(self) -> None:
         if self._half_taught:
             raise StateError("a stage failed in the middle of learning; load the model again")
+
+
+def _checks(labels: list[Label], verdicts: list[Verdict], lesson: Lesson) -> Iterator[Check]:
+    for label, verdict, target in zip(labels, verdicts, lesson.targets.tolist(), strict=True):
+        if target != NO_CLASS and (chances := verdict.probabilities):
+            yield Check(label.by, max(chances, key=chances.__getitem__) == label.label)
 
 
 def make_label(

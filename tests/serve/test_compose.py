@@ -70,7 +70,7 @@ def test_the_stack_learns_from_its_sample_traffic_with_no_manual_step(stack):
         until(lambda name=worker: metrics(name)["siftline_latency_seconds_count",], pause=0.4)
         assert ask(stack, worker, "/v1/documents")["latest"][0]["id"].startswith("synthetic-")
         assert ask(stack, worker, "/v1/explain", {"text": "a prize"})["explanation"]
-    until(lambda: any(metrics(name)["siftline_checks_total", "right"] for name in SERVERS), pause=1)
+    until(lambda: all(metrics(name)["siftline_checks_total", "right"] for name in SERVERS), pause=1)
 
     stack.kill("traffic")
     key = ask(stack, "worker-2", "/v1/documents")["least_sure"][0]["key"]

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from serve.web import MAIL, TAUGHT, UNSEEN, serving
+from serve.web import MAIL, TAUGHT, UNSEEN, service_of, serving
 from siftline.documents import Document, ModelVersion, Verdict
+from siftline.model import Check, Model, make_label
 from siftline.monitor import held
 from siftline.monitor.accuracy import Drift
 from siftline.monitor.history import STEPS, History
+from siftline.monitor.monitor import PAGE_AUTHOR, Monitor
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -45,6 +47,25 @@ def test_metrics_and_activity_count_what_happened(busy):
     assert metrics["siftline_checks_total", "wrong"] == 20 - right
     assert metrics["siftline_stage_seconds_total", "mail"] > 0
     assert metrics["siftline_journal_position",] == 90
+
+
+def test_accuracy_covers_the_labels_of_other_processes_but_no_replay(tmp_path):
+    entries = [*TAUGHT[:20], *UNSEEN[:20]]
+    labels = [make_label(each.document, each.label, "", 0) for each in entries]
+    before = Model().learn([each.document for each in entries], [each.label for each in entries])
+    right = sum(before[at].probabilities[labels[at].label] > 0.5 for at in range(20, 40))
+    with service_of(tmp_path, taught=entries[:20]) as other, service_of(tmp_path) as service:
+        other.replica.teach(labels)  # half of them are repeats
+        service.replica.catch_up()
+        service.notice_learning()
+    assert (service.monitor.accuracy.right, service.monitor.accuracy.wrong) == (right, 20 - right)
+
+
+@pytest.mark.parametrize(("author", "drift"), [("alice", True), (PAGE_AUTHOR, False)])
+def test_labels_from_the_page_signal_no_drift(author, drift):
+    monitor = Monitor()
+    monitor.checked([Check("alice", True)] * 300 + [Check(author, False)] * 50)
+    assert (monitor.accuracy.ratio, monitor.drift.rising) == (0.5, drift)
 
 
 def test_the_dashboard_the_alerts_and_the_docs_name_only_what_is_exported(busy):

@@ -80,6 +80,7 @@ def service_of(state, *settings, taught=()):
     with open_replica(load_config(None, [f"state={state}", *settings], {})) as replica:
         replica.teach([make_label(entry.document, entry.label, "test", 0) for entry in taught])
         replica.catch_up()
+        replica.checks.clear()  # as if the labels had been there at the start
         yield Service(replica)
 
 

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 
 from siftline.documents import Document, Status, Verdict
 from siftline.ledger import Outcome
+from siftline.model import Check
 from siftline.monitor.accuracy import Accuracy, Drift
 from siftline.monitor.held import HeldDocuments
 from siftline.monitor.history import History
 
 LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300)
+PAGE_AUTHOR = "live page"
 
 Kind = tuple[str | None, Status, str | None]
 """A verdict's label, status and language."""
@@ -49,15 +51,11 @@ class Monitor:
         if self.held:
             self.held.add(documents, verdicts, now)
 
-    def taught(self, label: str, outcome: Outcome, before: Verdict, picked: bool = False) -> None:
-        """A label that was `picked` for being hard says nothing about drift."""
-        self.labels[label, outcome] += 1
-        if outcome == "repeat" or not (chances := before.probabilities):
-            return
-        right = max(chances, key=chances.__getitem__) == label
-        self.accuracy.add(right)
-        if not picked:
-            self.drift.add(right)
+    def checked(self, checks: Iterable[Check]) -> None:
+        for by, right in checks:
+            self.accuracy.add(right)
+            if by != PAGE_AUTHOR:  # the page's queue is picked for being hard, which is no drift
+                self.drift.add(right)
         self.flush()
         for step in self.history.at(time.time()):
             step.accuracy = self.accuracy.ratio

@@ -7,7 +7,7 @@ from siftline.documents import Document
 from siftline.errors import SiftlineError, StateError
 from siftline.journal.base import Entry, UnavailableError
 from siftline.journal.records import Label, Retraction, Sample
-from siftline.model import Model
+from siftline.model import Check, Model
 from siftline.replica.amendments import Amendments
 from siftline.replica.storage import Storage
 from siftline.snapshots.shelf import Snapshot
@@ -52,15 +52,18 @@ def build(
             return model, start
 
 
-def advance(model: Model, page: Sequence[Entry], amendments: Amendments | None = None) -> None:
+def advance(
+    model: Model, page: Sequence[Entry], amendments: Amendments | None = None
+) -> list[Check]:
     """Apply a page of the journal. A StateError leaves the model unfit for use."""
     first, last = page[0][0], page[-1][0]
     try:
-        model.apply(list(_lessons(model, page, amendments or Amendments())))
+        checks = model.apply(list(_lessons(model, page, amendments or Amendments())))
     except Exception as error:
         message = f"a stage failed on journal records {first} to {last}: {harmless(error)}"
         raise StateError(message) from None
     model.position = last + 1
+    return checks
 
 
 def harmless(error: Exception) -> str:

@@ -16,7 +16,7 @@ from siftline.errors import InputError, StateError
 from siftline.journal.base import Entry, UnavailableError
 from siftline.journal.records import Cut, Label, Retraction
 from siftline.ledger import Outcome
-from siftline.model import Model
+from siftline.model import Check, Model
 from siftline.replica import retract
 from siftline.replica.background import in_background
 from siftline.replica.chores import Chores
@@ -60,6 +60,8 @@ class Replica:
         self.model, replayed_from = build(storage)
         """Another object after each rebuild, so do not keep it across `sync`."""
         self._chores.rebuilt_from(replayed_from)
+        self.checks: deque[Check] = deque(maxlen=10_000)
+        """On labels that were followed live, not replayed. Any thread may take from the left."""
         self._learning = threading.Lock()  # held to change the ledger, or to read it from afar
         # Appended here but not yet learned, with the position by which each will have been.
         self._under_way: deque[tuple[int, Label]] = deque(maxlen=10_000)
@@ -196,7 +198,7 @@ class Replica:
             plain += 1
         if plain:
             with self._learning:
-                advance(self.model, page[:plain])
+                self.checks += advance(self.model, page[:plain])
         if plain < len(page):
             self._start_rebuild()
 

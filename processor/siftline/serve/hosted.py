@@ -48,11 +48,10 @@ class HostedService(Service):
 
     def watch(self, report: Report) -> None:
         monitor, now = self.monitor, time.time()
-        self.notice_rebuild()
+        self.notice_learning()
         # A producer's clock may be ahead, and a record may have no timestamp.
         waits = [now - sent if 0 < sent < now else 0 for sent in report.timestamps]
         monitor.scored(report.documents, report.verdicts, waits)
-        for taught in report.labels:
-            monitor.taught(taught.label.label, taught.outcome, taught.before)
+        monitor.labels.update((taught.label.label, taught.outcome) for taught in report.labels)
         monitor.dead_letters += len(report.dead_letters)
         monitor.consumer_lag, monitor.waiting_labels = report.lag, report.waiting_labels

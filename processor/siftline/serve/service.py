@@ -92,15 +92,13 @@ class Service:
         """
         return (await self.teach_all([make_label(document, label, by, time.time())]))[0]
 
-    async def teach_all(self, labels: list[Label], picked: bool = False) -> list[Outcome]:
-        """As `teach`. If one is refused, none is stored. For `picked`, see `Monitor.taught`."""
-        answers = await self.classify_all([label.document for label in labels], trial=True)
+    async def teach_all(self, labels: list[Label]) -> list[Outcome]:
+        """As `teach`. If one is refused, none is stored."""
         outcomes = await self._write(lambda: self.replica.teach(labels))
-        for label, outcome, before in zip(labels, outcomes, answers, strict=True):
-            if isinstance(before, Verdict):
-                self.monitor.taught(label.label, outcome, before, picked)
+        self.monitor.labels.update(zip([each.label for each in labels], outcomes, strict=True))
         final = {label.identity: label for label in labels}.values()
         await self._until(lambda: set(self.replica.model.ledger.review(final)) <= {"repeat"})
+        self.notice_learning()
         return outcomes
 
     async def forget(self, document: Document, by: str) -> bool:
@@ -121,12 +119,15 @@ class Service:
         while True:
             before = self.replica.model.position
             self.replica.sync()
-            self.notice_rebuild()
+            self.notice_learning()
             idle = self.replica.model.position == before
             await asyncio.sleep(FOLLOW_SECONDS if idle else HURRIED_SECONDS)
 
-    def notice_rebuild(self) -> None:
-        """Another process may have forgotten a document that is held here, so let go of all."""
+    def notice_learning(self) -> None:
+        """Tell the monitor what the journal has done to the model, whoever wrote to it."""
+        if checks := self.replica.checks:
+            self.monitor.checked([checks.popleft() for _ in range(len(checks))])
+        # Another process may have forgotten a document that is held here, so let go of all.
         if self._watched is not self.replica.model:
             self._watched = self.replica.model
             if self.monitor.held:

@@ -12,6 +12,7 @@ from siftline.model import make_label
 from siftline.monitor import metrics, views
 from siftline.monitor.held import HeldDocuments
 from siftline.monitor.history import STEP_SECONDS
+from siftline.monitor.monitor import PAGE_AUTHOR
 from siftline.records.format import Content
 from siftline.records.reader import Reader
 from siftline.serve.http.bodies import records
@@ -34,7 +35,7 @@ class Choice(Struct):
 
     key: str
     label: str
-    by: str = "live page"
+    by: str = PAGE_AUTHOR
 
 
 class Handlers:
@@ -103,7 +104,7 @@ class Handlers:
         if not (chosen := self._held().find(choice.key)):
             raise Refusal(404, "this document is no longer held")
         label = make_label(chosen.document, choice.label, choice.by, time.time())
-        (outcome,) = await self._service.teach_all([label], picked=True)
+        (outcome,) = await self._service.teach_all([label])
         self._held().settle(chosen)
         return Receipt(chosen.document.id, label.label, outcome)
 

@@ -2,11 +2,12 @@
 
 import threading
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from siftline.batch import batch_slices
 from siftline.documents import Document
 from siftline.errors import InputError
+from siftline.isolation import isolating
 from siftline.journal.records import Label, encode
 from siftline.pipeline import Pipeline
 from siftline.replica.replay import harmless
@@ -38,7 +39,9 @@ class Gate:
         with self._lock:
             untried = list(documents - self._last_passed)
             for rows in batch_slices(untried):
-                failed |= self._try(untried[rows])
+                faults = isolating(untried[rows], partial(_try, self._pipeline), _fault)
+                pairs = zip(untried[rows], faults, strict=True)
+                failed |= {document: fault for document, fault in pairs if fault}
             self._last_passed = documents - failed.keys()
         return [self.size_fault(label) or failed.get(label.document) for label in labels]
 
@@ -46,12 +49,11 @@ class Gate:
     def _pipeline(self) -> Pipeline:
         return Pipeline(self._storage.config)
 
-    def _try(self, documents: list[Document]) -> dict[Document, InputError]:
-        pipeline = self._pipeline
-        try:
-            pipeline.finish(pipeline.prepare(documents))
-        except Exception as error:
-            if len(documents) > 1:
-                return dict(failure for one in documents for failure in self._try([one]).items())
-            return {documents[0]: InputError(f"a stage fails on it: {harmless(error)}")}
-        return {}
+
+def _try(pipeline: Pipeline, documents: Sequence[Document]) -> Sequence[InputError | None]:
+    pipeline.finish(pipeline.prepare(documents))
+    return [None] * len(documents)
+
+
+def _fault(error: Exception) -> InputError | None:
+    return InputError(f"a stage fails on it: {harmless(error)}")

@@ -10,6 +10,7 @@ from siftline.batch import batch_slices
 from siftline.documents import Document, Verdict
 from siftline.errors import InputError, SiftlineError
 from siftline.identity import identity
+from siftline.isolation import isolating
 from siftline.journal.base import UnavailableError
 from siftline.journal.records import Label, Retraction
 from siftline.ledger import Outcome
@@ -158,18 +159,13 @@ class Service:
     def _score(
         self, documents: Sequence[Document], explain: bool, trial: bool = False
     ) -> Sequence[Answer]:
-        try:
-            verdicts = self.replica.model.classify(documents, explain)
+        def work(rows: Sequence[Document]) -> Sequence[Answer]:
+            verdicts = self.replica.model.classify(rows, explain)
             if not trial:
-                self.replica.observe(documents)
-        except Exception as error:
-            if len(documents) > 1:
-                return [self._score([one], explain, trial)[0] for one in documents]
-            if isinstance(error, SiftlineError):
-                return [error]
-            log.warning("A stage failed on a document: %s", describe(error))
-            return [InputError(f"a stage fails on this document: {type(error).__name__}")]
-        return verdicts
+                self.replica.observe(rows)
+            return verdicts
+
+        return isolating(documents, work, _failure)
 
     def _note(
         self, documents: Sequence[Document], answers: Sequence[Answer], arrivals: Sequence[float]
@@ -204,6 +200,13 @@ class Service:
         deadline = time.monotonic() + LEARN_SECONDS
         while not await self.call(step) and time.monotonic() < deadline:
             await asyncio.sleep(HURRIED_SECONDS)
+
+
+def _failure(error: Exception) -> Answer:
+    if isinstance(error, SiftlineError):
+        return error
+    log.warning("A stage failed on a document: %s", describe(error))
+    return InputError(f"a stage fails on this document: {type(error).__name__}")
 
 
 def sole(answers: Sequence[Answer]) -> Verdict:

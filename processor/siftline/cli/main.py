@@ -6,12 +6,28 @@ import io
 import logging
 import pkgutil
 import sys
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from siftline.cli import commands
 from siftline.cli.output import safe
 from siftline.errors import SiftlineError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"siftline {version('siftline')}")
+        raise typer.Exit
+
+
+def _before_commands(
+    _: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
 
 
 def build_app() -> typer.Typer:
@@ -21,6 +37,7 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
+    app.callback()(_before_commands)
     for module in pkgutil.iter_modules(commands.__path__):
         app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
     return app

@@ -85,3 +85,26 @@ def test_every_setting_has_a_type_that_can_be_checked():
     for kind in (Config, *kinds):
         msgspec.json.Decoder(kind)  # raises TypeError, as for a bound on `int | None`
     assert load_config(None, ["topics.replicas=2"], {}).topics.replicas == 2
+
+
+@pytest.mark.parametrize("right", ["SERVE__HTTP__TOKEN", "KAFKA__TLS", "MAIL__DEFAULT_CHARSET"])
+def test_a_variable_with_single_underscores_is_not_silently_ignored(right):
+    with pytest.raises(ConfigError, match=f"SIFTLINE_{right}$"):
+        load_config(None, [], {f"SIFTLINE_{right.replace('__', '_')}": "x"})
+
+
+def test_variables_that_kubernetes_sets_are_ignored():
+    names = ["KAFKA_PORT", "MAIL_PORT_25_TCP", "MAIL_SERVICE_HOST", "WORKER_SERVICE_PORT"]
+    assert load_config(None, [], {f"SIFTLINE_{name}": "x" for name in names}) == Config()
+
+
+def test_a_wrong_choice_gets_the_right_ones():
+    with pytest.raises(ConfigError, match="known: snowball, porter, lancaster, none"):
+        Model(load_config(None, ["normalize.stemmer=x"], {}))
+
+
+def test_false_is_no_file_name_in_any_case():
+    models = [
+        Model(load_config(None, [f"normalize.stopwords={no}"], {})) for no in ("False", "false")
+    ]
+    assert models[0].fingerprint == models[1].fingerprint

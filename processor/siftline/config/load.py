@@ -1,17 +1,21 @@
 """Merges the sources of settings."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from siftline.config.describe import describe
 from siftline.config.options import Unparsed, parse_options
 from siftline.config.paths import Written
-from siftline.config.schema import Config
+from siftline.config.schema import DEFAULT_PIPELINE, Config
 from siftline.errors import ConfigError
 
 ENVIRONMENT_PREFIX = "SIFTLINE_"
+# What Kubernetes sets for a service whose name starts with siftline.
+_KUBERNETES = re.compile(r"_(?:port|service)(?:_|$)")
 
 
 def load_config(
@@ -26,10 +30,7 @@ def load_config(
     file = file or environment.get(f"{ENVIRONMENT_PREFIX}CONFIG")
     settings = _anchored(_read(Path(file)), Path(file).absolute().parent) if file else {}
     for variable, value in environment.items():
-        path = variable.removeprefix(ENVIRONMENT_PREFIX).lower().split("__")
-        # Kubernetes sets SIFTLINE_PORT and the like for a service of that name.
-        ours = len(path) > 1 or path[0] in Config.__struct_fields__
-        if variable.startswith(ENVIRONMENT_PREFIX) and ours and value:
+        if variable.startswith(ENVIRONMENT_PREFIX) and value and (path := _setting_of(variable)):
             _put(settings, path, value)
     for override in overrides:
         name, equals, value = override.partition("=")
@@ -41,6 +42,21 @@ def load_config(
         if isinstance(table, dict) and name not in Config.__struct_fields__:
             settings.setdefault("stages", {})[name] = settings.pop(name)
     return parse_options(Config, settings, "")
+
+
+def _setting_of(variable: str) -> list[str] | None:
+    """None for a variable that is not ours. Raises ConfigError for a near miss."""
+    name = variable.removeprefix(ENVIRONMENT_PREFIX).lower()
+    if "__" in name or name in Config.__struct_fields__:
+        return name.split("__")
+    meant = {each.name.replace(".", "_"): each.name for each in describe(Config)}.get(name)
+    table, _, option = name.partition("_")
+    if table in DEFAULT_PIPELINE and option and not _KUBERNETES.search(name):
+        meant = f"{table}.{option}"
+    if meant:  # ignoring it could leave a token unset or TLS off
+        right = ENVIRONMENT_PREFIX + meant.replace(".", "__").upper()
+        raise ConfigError(f"{variable} needs two underscores after a table's name: {right}")
+    return None
 
 
 def _read(file: Path) -> dict[str, Any]:

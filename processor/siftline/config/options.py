@@ -1,7 +1,7 @@
 """The base of every table of settings."""
 
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -57,7 +57,10 @@ def _parse(kind: Any, value: Any, name: str) -> Any:
             return msgspec.convert(reading, kind, strict=False)
         except msgspec.ValidationError as error:
             errors.append(error)
-    raise ConfigError(f"setting {name}: {errors[0]}")
+    bare = get_args(kind)[0] if get_origin(kind) is Annotated else kind
+    choices = [str(choice) for choice in get_args(bare) if get_origin(bare) is Literal]
+    hint = f"; {suggest(str(value), choices)}" if choices else ""
+    raise ConfigError(f"setting {name}: {errors[0]}{hint}")
 
 
 def _readings(value: Any) -> list[Any]:
@@ -65,7 +68,8 @@ def _readings(value: Any) -> list[Any]:
     if not isinstance(value, Unparsed):
         return [value]
     plain = [str(value), [item.strip() for item in value.split(",") if item.strip()]]
+    toml = value.lower() if value.lower() in ("true", "false") else value
     try:
-        return [msgspec.toml.decode(f"value = {value}")["value"], *plain]
+        return [msgspec.toml.decode(f"value = {toml}")["value"], *plain]
     except msgspec.DecodeError:
         return plain

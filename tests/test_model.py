@@ -126,3 +126,8 @@ def test_a_folder_of_spam_and_then_one_of_ham_teach_both():
     spam, ham = (by_class(documents[1500:], labels[1500:], label) for label in ("spam", "ham"))
     assert spam_calls(model, spam) > 0.8 * len(spam)
     assert spam_calls(model, ham) <= 2
+
+
+def test_one_string_is_not_taken_for_a_list_of_labels():
+    with pytest.raises(InputError, match="a list of labels"):
+        Model().learn([Document(text=text) for text in "abc"], "ham")

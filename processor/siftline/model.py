@@ -73,6 +73,8 @@ class Model:
         The label that a document already has changes nothing, and another one corrects it.
         Raises InputError, with nothing learned, if any label is refused.
         """
+        if isinstance(labels, str):  # its letters would become classes
+            raise InputError("give a list of labels, one for each document")
         documents, labels = list(documents), list(labels)
         if len(documents) != len(labels):
             raise InputError(f"{len(documents)} documents came with {len(labels)} labels")

@@ -93,7 +93,10 @@ class Reader:
             return self._format("json"), charset
         if media == "application/octet-stream":  # says nothing
             return self._default, charset
-        raise InputError(f"no installed format reads the content type {media!r}")
+        known = [each for kind in self._kinds.values() for each in kind.content_types]
+        raise InputError(
+            f"no installed format reads the content type {media!r}; known: {', '.join(known)}"
+        )
 
     def _format(self, name: str) -> Format[Any]:
         """Built at first use, so that a format that nobody sends needs no library or options."""

@@ -1,8 +1,10 @@
 """A compacted topic as a durable log: what the journal and the snapshots share."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any
 
 from confluent_kafka import (
@@ -31,8 +33,17 @@ from siftline.kafka.clients import (
 )
 from siftline.kafka.topics import ensure_topic, open_admin
 
-WAIT_SECONDS = 30.0
+WAIT_SECONDS, RETRY_SECONDS = 30.0, 0.25
 _FRAMING_BYTES = 1024  # the key and the batch's header count against Kafka's limits
+_PASSING = (
+    KafkaError._TRANSPORT,
+    KafkaError._NOENT,  # "No leaders found"
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+)
 
 
 class Log:
@@ -48,7 +59,10 @@ class Log:
         return TopicPartition(self.name, partition, offset)
 
     def describe(self) -> tuple[str, int]:
-        """The topic's id and number of partitions; "" and 0 if there is none."""
+        """The topic's id and number of partitions; "" and 0 if there is none.
+
+        Not for each batch or request: confluent-kafka 2.16 leaks the id that it returns.
+        """
         with self._reporting():
             asked = self._admin.describe_topics(
                 TopicCollection([self.name]), request_timeout=WAIT_SECONDS
@@ -155,18 +169,25 @@ class Log:
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
 
     def delete_before(self, offset: int) -> None:
-        with self._reporting():
-            place = self.place(offset)
-            for deleted in self._admin.delete_records(
-                [place], request_timeout=WAIT_SECONDS
-            ).values():
-                deleted.result()
+        self._ask_leader(partial(self._admin.delete_records, [self.place(offset)]))
 
     def _offset(self, which: str) -> Any:
+        wanted = {self.place(): getattr(OffsetSpec, which)()}
+        return self._ask_leader(partial(self._admin.list_offsets, wanted))
+
+    def _ask_leader(self, ask: Callable[..., Mapping[Any, Future[Any]]]) -> Any:
+        """The one answer. The admin client itself gives up when the leader is away or has moved."""
+        deadline = time.monotonic() + WAIT_SECONDS
         with self._reporting():
-            wanted = {self.place(): getattr(OffsetSpec, which)()}
-            (answer,) = self._admin.list_offsets(wanted, request_timeout=WAIT_SECONDS).values()
-            return answer.result()
+            while True:
+                try:
+                    (answer,) = ask(request_timeout=WAIT_SECONDS).values()
+                    return answer.result()
+                except KafkaException as error:
+                    if error.args[0].code() not in _PASSING or time.monotonic() > deadline:
+                        raise
+                time.sleep(RETRY_SECONDS)
+                self._admin.list_topics(self.name, WAIT_SECONDS)  # renews the leader that it knows
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

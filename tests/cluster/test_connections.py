@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from confluent_kafka.admin import (
@@ -10,6 +11,7 @@ from confluent_kafka.admin import (
     ScramMechanism,
     UserScramCredentialUpsertion,
 )
+from kafka import KafkaAdminClient
 
 from cluster.harness import Deployment
 from command import siftline
@@ -17,6 +19,8 @@ from in_process import run, run_json
 from kafka_fixtures import LocalKafka, free_port
 from public_data import program
 from siftline.errors import SiftlineError
+from siftline.kafka.journal_log import Log
+from siftline.kafka.worker.transactions import warn_of_lost_markers
 
 SECRET = "hunter2-sesame"
 MODULES = "org.apache.kafka.common.security"
@@ -145,3 +149,22 @@ def test_a_worker_that_is_stuck_or_cut_off_exits(broker, site, fault, tmp_path):
         finally:
             broker.process.send_signal(signal.SIGCONT)
     assert site.committed("documents") == 0
+
+
+def test_a_log_finds_its_leader_again_after_a_restart(broker, prefix, tmp_path):
+    log = Log(Deployment(broker.bootstrap, prefix, tmp_path).config, prefix)
+    log.ensure(1, {"cleanup.policy": "compact"})
+    log.write([(b"key", b"value")])
+    assert log.span() == range(1)
+    broker.stop()
+    broker.start()
+    assert log.span() == range(1)
+
+
+def test_only_brokers_that_lose_markers_are_warned_of(broker, caplog):
+    with KafkaAdminClient(bootstrap_servers=broker.bootstrap) as admin:
+        warn_of_lost_markers(admin)
+    assert "KAFKA-20734" not in caplog.text
+    features_of_4_4_0 = {"metadata.version": {"supported": (7, 33)}}
+    warn_of_lost_markers(SimpleNamespace(describe_features=lambda: features_of_4_4_0))
+    assert "KAFKA-20734" in caplog.text

@@ -5,7 +5,7 @@ import resource
 import signal
 import time
 
-from confluent_kafka import Producer
+from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource
 
 from cluster.harness import texts, wait_until
@@ -197,3 +197,29 @@ def test_exactly_once_fences_a_worker_that_froze_in_mid_batch(site, fault):
         site.send("verdicts", {"id": "end"}, partition=partition)
     found = [each["id"] for each in site.read("verdicts", 17) if each["id"] != "end"]
     assert sorted(found) == sorted(["contested", *(each["id"] for each in texts(10))])
+
+
+def test_exactly_once_keeps_its_place_through_rebalances_behind_an_open_transaction(site):
+    site.settings += ["delivery=exactly-once", "topics.partitions=2"]
+    worker, topic = site.worker(), site.topic("documents")
+    for partition in (0, 1):
+        site.send("documents", *texts(5), partition=partition)
+    site.wait_for_commit("documents", 10)
+
+    visitor = Consumer(site.client_settings | {"group.id": site.topic("workers")})
+    dead = Producer(site.client_settings | {"transactional.id": site.prefix})
+    dead.init_transactions()
+    dead.begin_transaction()
+    places = [TopicPartition(topic, partition, 5) for partition in (0, 1)]
+    dead.send_offsets_to_transaction(places, visitor.consumer_group_metadata())
+    visitor.subscribe([topic])
+    worker.wait_for_log("Reading ", times=2)
+    visitor.close()
+    time.sleep(2)  # room for a second rebalance, which a worker that waits does not show
+    dead.abort_transaction()
+
+    worker.wait_for_log("Reading ", times=3)
+    for partition in (0, 1):
+        site.send("documents", *texts(1), partition=partition)
+    site.wait_for_commit("documents", 12)
+    assert len(site.read("verdicts", 12)) == 12

@@ -9,7 +9,11 @@ from siftline.kafka import topics
 from siftline.kafka.sender import Sender
 from siftline.kafka.worker.inputs import Inputs
 from siftline.kafka.worker.session import Session
-from siftline.kafka.worker.transactions import TransactionalSession, transaction_settings
+from siftline.kafka.worker.transactions import (
+    TransactionalSession,
+    transaction_settings,
+    warn_of_lost_markers,
+)
 from siftline.kafka.worker.vitals import Vitals
 
 DEAD_LETTER_DAYS = 30
@@ -47,6 +51,8 @@ def prepare_cluster(config: Config) -> Cluster:
     """Create the missing topics. Blocks; raises BrokerError."""
     names = topics.names(config)
     with topics.open_admin(config) as admin:
+        if config.delivery == "exactly-once":
+            warn_of_lost_markers(admin)
         documents = topics.ensure_input(admin, config, names.documents)
         feedback = topics.ensure_input(admin, config, names.feedback)
         retention = {"retention.ms": str(DEAD_LETTER_DAYS * 86_400_000)}

@@ -1,11 +1,14 @@
 """Exactly once: a batch's verdicts, dead letters and offsets in one transaction."""
 
+import logging
+import time
 import uuid
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+from kafka import KafkaAdminClient
 
 from siftline.config import Config
 from siftline.kafka.clients import BrokerError
@@ -16,6 +19,10 @@ from siftline.replica.background import in_background
 
 # A dead worker's open transaction holds up the readers of verdicts for this long.
 TRANSACTION_SECONDS = 10
+# The newest metadata.version of Kafka 4.3 and 4.4. No client can learn a broker's patch release.
+LOSES_MARKERS = range(30, 34)
+
+log = logging.getLogger(__name__)
 
 
 class AbortedError(BrokerError):
@@ -32,11 +39,21 @@ def transaction_settings(config: Config) -> dict[str, Any]:
     }
 
 
+def warn_of_lost_markers(admin: KafkaAdminClient) -> None:
+    """Such a broker confirms a commit and then drops it in part, which no client can prevent."""
+    _, newest = admin.describe_features().get("metadata.version", {}).get("supported", (0, 0))
+    if newest in LOSES_MARKERS:
+        log.warning(
+            "This is Kafka 4.3 or 4.4. Unless it has the fix for KAFKA-20734, a broker's crash can "
+            "hide, lose or repeat verdicts under exactly-once. Use Kafka 4.2, or at-least-once."
+        )
+
+
 class TransactionalSession(Session):
     """A worker that has lost its partitions cannot commit, however long it slept (KIP-447)."""
 
     _membership: Any = None
-    _initialized = False
+    _initialized = _closing = False
 
     def deliver(self, records: list[Outgoing], done: Positions) -> None:
         """Block until all is committed. Raises AbortedError if that is not known to be so."""
@@ -59,6 +76,10 @@ class TransactionalSession(Session):
                 producer.abort_transaction(2)
             raise AbortedError(f"a transaction failed: {error.args[0].str()}") from error
 
+    def close(self) -> None:
+        self._closing = True
+        super().close()
+
     def _send_offsets(self, done: Positions) -> None:
         """On a thread that can be left behind: after a broker's restart, librdkafka 2.16 has
         been seen to ignore this call's timeout, and the whole group then waits for this worker.
@@ -75,3 +96,20 @@ class TransactionalSession(Session):
         # commit without one is not fenced.
         self._membership = consumer.consumer_group_metadata()
         super()._assigned(consumer, partitions)
+        if partitions and not self._closing:
+            consumer.assign(_starts(consumer, partitions))
+
+
+def _starts(consumer: Consumer, partitions: list[TopicPartition]) -> list[TopicPartition]:
+    """The committed offsets. Blocks until no open transaction holds any of them.
+
+    Left to itself, librdkafka 2.16 rewinds to the first record if a rebalance comes in that wait.
+    """
+    while True:
+        with suppress(KafkaException):  # `worker.stall_seconds` ends a wait that is in vain
+            found = consumer.committed(partitions, TRANSACTION_SECONDS)
+            if not any(each.error for each in found):
+                for each in found:
+                    each.offset = each.offset if each.offset >= 0 else OFFSET_BEGINNING
+                return found
+        time.sleep(0.1)

@@ -12,7 +12,13 @@ class _Partition(Struct):
     ls_offset: int
     lo_offset: int
     app_offset: int
-    committed_offset: int
+    next_offset: int
+
+    @property
+    def lag(self) -> int:
+        # Until the worker has taken a record, it stands where the client is to fetch.
+        position = self.app_offset if self.app_offset >= 0 else self.next_offset
+        return max(0, self.ls_offset - max(position, self.lo_offset, 0))
 
 
 class _Topic(Struct):
@@ -51,8 +57,4 @@ class Vitals:
         started = sum(each.fetch_state == "active" for each in partitions)
         if self.in_group and started >= now.cgrp.assignment_size:
             self._well_at = time.monotonic()
-        self.lag = sum(
-            max(0, each.ls_offset - max(each.app_offset, each.committed_offset, each.lo_offset, 0))
-            for each in partitions
-            if each.desired
-        )
+        self.lag = sum(each.lag for each in partitions if each.desired)

@@ -9,13 +9,14 @@ partitions on that broker and suffers every fault. Exits 1 if a promise was brok
 import argparse
 import json
 import random
+import shutil
 import signal
 import sys
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -175,18 +176,16 @@ def schedule(short, dice):
     return dice.sample(rounds, len(rounds))
 
 
-def kill_broker(broker, paused):
-    """With the `paused` workers' commits finished, though their transactions may be open.
-
-    A lone Kafka 4.4 that is killed inside a commit can lose the commit's markers, which no client
-    can mend; see docs/guarantees.md. The short run must not fail for that.
-    """
-    for worker in paused:
-        worker.process.send_signal(signal.SIGSTOP)
-    time.sleep(1 if paused else 0)
-    broker.stop()
-    for worker in paused:
-        worker.process.send_signal(signal.SIGCONT)
+@contextmanager
+def evidence():
+    """A folder for the broker's data and all logs, which is kept if the block raises."""
+    folder = Path(tempfile.mkdtemp(prefix="siftline-chaos-"))
+    try:
+        yield folder
+    except BaseException:
+        print(f"The logs and the broker's data are in {folder}.", file=sys.stderr)
+        raise
+    shutil.rmtree(folder)
 
 
 def at_once(jobs):
@@ -207,7 +206,7 @@ def main():
     share = (6_000 if options.short else 100_000) // len(rounds)
 
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="siftline-chaos-")))
+        folder = stack.enter_context(evidence())
         broker = stack.enter_context(LocalKafka(folder))
         runs = []
         for mode in options.delivery or MODES:
@@ -221,8 +220,7 @@ def main():
             for fault in faults:
                 print(f"{time.monotonic() - started:4.0f} s  {fault}", file=sys.stderr)
                 if fault == "broker":
-                    workers = [worker for run in runs for worker in run.workers]
-                    kill_broker(broker, workers if options.short else [])
+                    broker.stop()  # kill -9, whatever is being committed
                     broker.start()
                 else:
                     at_once([getattr(run, fault) for run in runs])
@@ -239,11 +237,10 @@ def main():
             for name, value in (figures | breaches).items():
                 print(f"  {value:>8,}  {name}")
             broken |= any(breaches.values())
-    print(
-        f"\n{'BROKEN' if broken else 'All promises held'}, in {time.monotonic() - started:.0f} s."
-    )
-    return int(broken)
+        if broken:
+            sys.exit("\nA promise was BROKEN.")
+    print(f"\nAll promises held, in {time.monotonic() - started:.0f} s.")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from command import SIFTLINE
@@ -154,9 +154,13 @@ class Deployment:
 
     def committed(self, name, group="workers"):
         """The sum of the group's offsets."""
-        with closing(self._consumer(group)) as consumer:
-            places = consumer.committed(self._partitions(consumer, name), PATIENCE)
-        return sum(max(0, place.offset) for place in places)
+
+        def places():
+            # A broker that has just restarted says at first that it is not the coordinator.
+            with closing(self._consumer(group)) as consumer, suppress(KafkaException):
+                return consumer.committed(self._partitions(consumer, name), PATIENCE)
+
+        return sum(max(0, place.offset) for place in wait_until(places))
 
     def wait_for_commit(self, name, count):
         wait_until(lambda: self.committed(name) >= count)

@@ -50,7 +50,8 @@ def test_the_demo_stays_with_its_page_and_something_to_label():
             assert page.metrics()["siftline_checks_total", "right"] > 250
             assert page.ok("/v1/classify", {"text": "Claim your prize"})["status"] != "untrained"
             key = until(lambda: page.ok("/v1/documents")["least_sure"])[0]["key"]
-            assert page.ok("/v1/documents/label", {"key": key, "label": "ham"})["outcome"] == "new"
+            page.ok("/v1/documents/label", {"key": key, "label": "other"})
+            assert until(lambda: page.ok("/v1/model")["labels"].get("other")) == 1
         finally:
             demo.terminate()
     assert demo.returncode == 0

@@ -45,6 +45,8 @@ def open_storage(config: Config, read_only: bool = False, local: bool = False) -
         store = KafkaStore(config, create=not read_only)
     else:
         folder = state_folder(config)
+        if folder.is_file():
+            raise StateError(f"{folder} is a file, but state is kept in a folder")
         shadow = config.journal.shadow
         store = FolderStore(folder / (f"snapshots-{shadow}" if shadow else "snapshots"))
         try:

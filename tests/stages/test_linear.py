@@ -50,7 +50,7 @@ def test_the_default_rule_matches_a_plain_version():
     weight, squares, ratio = defaultdict(float), defaultdict(float), defaultdict(float)
     counts, documents, expected = defaultdict(lambda: np.zeros(2)), np.zeros(2), []
     for row, target in zip(sparse(matrix), targets, strict=True):
-        stressed = {f: value * (1 + abs(ratio[f])) for f, value in row.items()}
+        stressed = {f: value * (1 + 0.5 * abs(ratio[f])) for f, value in row.items()}
         length = np.linalg.norm(list(stressed.values()))
         scale = np.linalg.norm(list(row.values())) / length
         logit = sum(weight[f] * value * scale for f, value in stressed.items())

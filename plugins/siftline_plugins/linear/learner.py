@@ -36,7 +36,7 @@ class DescentOptions(Options, frozen=True):
     l2: Annotated[float, about("The L2 penalty, beside the mean loss.", ge=0, le=1e6)] = 0.0
     emphasis: Annotated[
         float, about("How much features that tell classes apart are stressed.", ge=0, le=100)
-    ] = 1.0
+    ] = 0.5
     memory: Annotated[
         int,
         about("Documents kept to offset one-sided feedback; 0 turns that off.", ge=0, le=2**16),

@@ -52,6 +52,6 @@ class HostedService(Service):
         # A producer's clock may be ahead, and a record may have no timestamp.
         waits = [now - sent if 0 < sent < now else 0 for sent in report.timestamps]
         monitor.scored(report.documents, report.verdicts, waits)
-        monitor.labels.update((taught.label.label, taught.outcome) for taught in report.labels)
+        monitor.labels.update((label.label, outcome) for label, outcome in report.labels)
         monitor.dead_letters += len(report.dead_letters)
         monitor.consumer_lag, monitor.waiting_labels = report.lag, report.waiting_labels

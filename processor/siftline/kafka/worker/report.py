@@ -2,19 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from siftline.documents import Document, Verdict
+from siftline.documents import Document
 from siftline.journal.records import Label
 from siftline.ledger import Outcome
 from siftline.records.types import DeadLetter, VerdictRecord
-
-
-@dataclass
-class Taught:
-    """A label that is now in the journal, what it does, and what the model said before it."""
-
-    label: Label
-    outcome: Outcome
-    before: Verdict
 
 
 @dataclass
@@ -27,10 +18,10 @@ class Report:
     timestamps: list[float] = field(default_factory=list)
     """The Unix time of each document's record."""
     dead_letters: list[DeadLetter] = field(default_factory=list)
-    labels: list[Taught] = field(default_factory=list)
+    labels: list[tuple[Label, Outcome]] = field(default_factory=list)
+    """Those that are now in the journal, and what each does."""
     seconds: float = 0.0
     """From the fetch until the output was handed to Kafka."""
     lag: int = 0
     """Records in this worker's partitions that it has not fetched, as of the last second."""
-    journal_lag: int = 0
     waiting_labels: int = 0

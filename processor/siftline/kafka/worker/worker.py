@@ -15,7 +15,7 @@ from siftline.kafka.worker.cluster import Cluster
 from siftline.kafka.worker.feedback import FeedbackQueue
 from siftline.kafka.worker.guard import Guard
 from siftline.kafka.worker.outbox import Outbox
-from siftline.kafka.worker.report import Report, Taught
+from siftline.kafka.worker.report import Report
 from siftline.kafka.worker.transactions import AbortedError
 from siftline.kafka.worker.vitals import Vitals
 from siftline.model import make_label
@@ -66,7 +66,7 @@ class Worker:
         report = self._deliver(documents + feedback, report)
         self.replica.observe(report.documents)
         report.seconds = time.perf_counter() - started
-        report.lag, report.journal_lag = self.vitals.lag, self.replica.lag
+        report.lag = self.vitals.lag
         report.waiting_labels = len(self._feedback)
         return report
 
@@ -85,23 +85,23 @@ class Worker:
         if not items:
             return
         offers = []
-        for item, document, verdict in self._guard.classify(self.replica.model, items):
+        for item, document, _ in self._guard.classify(self.replica.model, items):
             assert item.content
             source = f"{self._cluster.feedback.id}/{item.source.partition}/{item.source.offset}"
             try:
                 label = make_label(
                     document, item.content.label, item.content.by, time.time(), source
                 )
-                offers.append((item, label, verdict))
+                offers.append((item, label))
             except InputError as error:
                 item.fault = error
-        outcomes = self.replica.review([label for _, label, _ in offers])
-        for (item, label, verdict), outcome in zip(offers, outcomes, strict=True):
+        outcomes = self.replica.review([label for _, label in offers])
+        for (item, label), outcome in zip(offers, outcomes, strict=True):
             if isinstance(outcome, InputError):
                 item.fault = outcome
             else:
-                report.labels.append(Taught(label, outcome, verdict))
-        self._append([taught.label for taught in report.labels])
+                report.labels.append((label, outcome))
+        self._append([label for label, _ in report.labels])
 
     def _append(self, labels: list[Label]) -> None:
         while True:

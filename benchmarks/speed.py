@@ -43,11 +43,11 @@ def draw(races: list[Race], path: str) -> None:
     axes, rows = figure.subplots(), range(len(races))
     colours = ["#2a7f62" if race.ratio >= race.target else "#c8553d" for race in races]
     bars = axes.barh(rows, [race.ratio for race in races], color=colours)
-    axes.bar_label(bars, "%.1f", label_type="center", color="white", fontsize=8)
+    axes.bar_label(bars, fmt="%.2f", label_type="center", color="white", fontsize=8)
     axes.plot([race.target for race in races], rows, "k|", markersize=14, label="target")
     names = [f"{race.interface.replace('`', '')}: {race.input} ({race.peer})" for race in races]
     axes.set_yticks(rows, names, fontsize=8)
-    axes.set(xscale="log", xlim=(0.5, None), xlabel="the peer's CPU time over Siftline's")
+    axes.set(xscale="log", xlim=(0.3, None), xlabel="the peer's CPU time over Siftline's")
     axes.set_xticks([1, 2, 3, 5, 10], ["1x", "2x", "3x", "5x", "10x"])
     axes.tick_params(which="minor", labelbottom=False)
     axes.invert_yaxis()

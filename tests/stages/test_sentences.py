@@ -53,6 +53,8 @@ def test_simple_text_agrees_with_a_plain_version(pieces):
 
 
 @pytest.mark.parametrize(("language", "least"), [("en", 0.873), ("de", 0.897), ("fr", 0.956)])
-def test_accuracy_on_public_data(language, least):
-    benchmark = runpy.run_path(Path(__file__).parents[2] / "benchmarks/text_stages.py")
+def test_accuracy_on_public_data(language, least, monkeypatch):
+    folder = Path(__file__).parents[2] / "benchmarks"
+    monkeypatch.syspath_prepend(folder)
+    benchmark = runpy.run_path(folder / "text_stages.py")
     assert benchmark["sentence_f1"](records(f"sentences-{language}")) >= least

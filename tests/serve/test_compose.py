@@ -73,7 +73,13 @@ def test_the_stack_learns_from_its_sample_traffic_with_no_manual_step(stack):
     until(lambda: all(metrics(name)["siftline_checks_total", "right"] for name in SERVERS), pause=1)
 
     stack.kill("traffic")
-    key = ask(stack, "worker-2", "/v1/documents")["least_sure"][0]["key"]
+
+    def least_sure():
+        # The sample's own mails leave the queue as their labels arrive.
+        ask(stack, "worker-2", "/v1/classify", {"text": "Quokkas juggle xylophones"})
+        return ask(stack, "worker-2", "/v1/documents")["least_sure"]
+
+    key = until(least_sure)[0]["key"]
     ask(stack, "worker-2", "/v1/documents/label", {"key": key, "label": "from the page"})
     until(lambda: "from the page" in ask(stack, "serve", "/v1/model")["labels"])
     until(lambda: len({ask(stack, name, "/v1/model")["checksum"] for name in SERVERS}) == 1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-Trie = NDArray[np.int32]
+Trie = NDArray[np.uint16]
 
 ROOT = 1
 VALUE = 256
@@ -24,7 +24,7 @@ def build_trie(words: Mapping[str, int], fold_case: bool = True) -> Trie:
         for byte in word.removesuffix("*").encode():
             state = steps.setdefault((state, byte), len(steps) + 2)
         ends.append(state)
-    trie = np.zeros((len(steps) + 2, VALUE + 1), np.int32)
+    trie = np.zeros((len(steps) + 2, VALUE + 1), np.uint16)
     trie[tuple(zip(*steps, strict=True))] = list(steps.values())
     for word, state in zip(words, ends, strict=True):
         if word.endswith("*"):

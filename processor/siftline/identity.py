@@ -13,7 +13,8 @@ import numpy as np
 
 from siftline.columns import Bytes
 from siftline.documents import Document
-from siftline.jit import kernel
+from siftline.jit import inline, kernel
+from siftline.jit.text import byte_class, find
 
 _VERDICT = r"""
     (?:(?:possibl[ey]|probabl[ey]|suspected|likely|potential|maybe|marked\ as)[ _-])?
@@ -34,6 +35,7 @@ _MAY_HAVE_VERDICT = re.compile("spam|junk|bulk|ph..?sh|rus|nfected|susp|unsure|e
 
 _MBOX_QUOTE = re.compile(rb"\n>+(?=From )")  # a search for "^" is slow
 _MAX_SUBJECT_BYTES = 4096
+_NEWLINE = byte_class(b"\n")
 
 # The fields that only the sender writes, one a row.
 _NAMES = b"subject from to cc date message-id reply-to in-reply-to content-type x-mailer list-id"
@@ -70,6 +72,15 @@ def identity(document: Document) -> bytes:
     return digest.digest()[:16]
 
 
+@inline
+def field_end(raw: bytes, at: int, end: int) -> int:
+    """Where a header's field ends, with the lines that continue it."""
+    while True:
+        at = find(raw, at, end, _NEWLINE) + 1
+        if at >= end or (raw[np.uint64(at)] != 32 and raw[np.uint64(at)] != 9):
+            return min(at, end)
+
+
 @kernel
 def _may_quote_from(body: bytes) -> bool:
     found, one = False, np.uint64(1)
@@ -90,10 +101,7 @@ def _authored_fields(raw: bytes, names: Bytes) -> tuple[Bytes, int, int, int]:
         line = at
         while at < end and 32 < raw[at] < 127 and raw[at] != 58:
             at += 1
-        colon = at
-        while at < end and (raw[np.uint64(at)] != 10 or raw[min(at + 1, end - 1)] in (9, 32)):
-            at += 1
-        at = min(at + 1, end)
+        colon, at = at, field_end(raw, at, end)
         if colon == end or raw[colon] != 58:
             stray = line if stray < 0 else stray
         elif colon - line < names.shape[1]:

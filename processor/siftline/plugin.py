@@ -33,9 +33,10 @@ from siftline.decorators import text_stage, token_stage, word_stage
 from siftline.documents import Document
 from siftline.errors import ConfigError, InputError
 from siftline.extras import import_extra
-from siftline.identity import as_sent, strip_filter_tags
-from siftline.jit import kernel
-from siftline.prefetch import prefetch
+from siftline.identity import as_sent, field_end, strip_filter_tags
+from siftline.jit import inline, kernel
+from siftline.jit.intrinsics import copy, eight_bytes, prefetch
+from siftline.jit.text import byte_class, character, copy_words, find
 from siftline.records.format import Content, Format
 from siftline.records.mapping import FieldMap
 from siftline.registry import FormatType, StageType, hookimpl
@@ -83,6 +84,14 @@ __all__ = [
     "WordCache",
     "Words",
     "about",
+    "byte_class",
+    "character",
+    "copy",
+    "copy_words",
+    "eight_bytes",
+    "field_end",
+    "find",
+    "inline",
     "as_sent",
     "hookimpl",
     "import_extra",

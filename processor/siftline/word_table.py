@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from siftline.jit import kernel
-from siftline.prefetch import prefetch
+from siftline.jit import inline, kernel
+from siftline.jit.intrinsics import copy, eight_bytes, prefetch
 
 if TYPE_CHECKING:
     from siftline.columns import Bytes, Hashes, Indexes
@@ -15,24 +15,37 @@ if TYPE_CHECKING:
 # A table row. An empty one has key 0; SPAN holds start << 32 | length of the result's bytes.
 KEY, HASH, SPAN = 0, 1, 2
 HALF, ONE = np.uint64(32), np.uint64(1)
+ODD = np.uint64(0x9E3779B97F4A7C15)
 NEWLINE = 10
 AHEAD = np.uint64(16)
 
 
-@kernel
-def _hash(data: Bytes, start: int, end: int, seed: np.uint64) -> np.uint64:
-    state = seed ^ np.uint64(0xCBF29CE484222325)
+@inline
+def _hash(data: Bytes, start: int, end: int) -> np.uint64:
+    state = np.uint64(0xCBF29CE484222325)
     for at in range(np.uint64(start), np.uint64(end)):
-        state = (state ^ np.uint64(data[at])) * np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ np.uint64(data[at])) * ODD
         state ^= state >> HALF
     return state
+
+
+@inline
+def _key(data: Bytes, at: int, end: int, seed: np.uint64) -> np.uint64:
+    """Quicker than `_hash`, and never 0."""
+    state = seed * np.uint64(2 * (end - at) + 1)
+    while at < end:
+        surplus = np.uint64(8 * max(at + 8 - end, 0))
+        state = (state ^ eight_bytes(data, at) << surplus) * ODD
+        state = (state ^ state >> HALF) * seed
+        at += 8
+    return state | ONE
 
 
 @kernel
 def hash_spans(data: Bytes, starts: Indexes, ends: Indexes) -> Hashes:
     hashes = np.empty(len(starts), np.uint64)
     for span in range(len(starts)):
-        hashes[span] = _hash(data, starts[span], ends[span], np.uint64(0))
+        hashes[span] = _hash(data, starts[span], ends[span])
     return hashes
 
 
@@ -51,7 +64,7 @@ def claim(
     keys = np.empty(len(starts), np.uint64)
     for row in range(len(seeds)):
         for word in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            keys[word] = _hash(data, starts[word], ends[word], seeds[row]) | ONE
+            keys[word] = _key(data, starts[word], ends[word], seeds[row] | ONE)
     slots, new = np.empty_like(starts), np.empty_like(starts)
     count, last = 0, np.uint64(len(keys) - 1)
     for word in range(np.uint64(len(keys))):
@@ -78,9 +91,7 @@ def as_lines(data: Bytes, starts: Indexes, ends: Indexes, chosen: Indexes) -> By
     lines = np.empty(size, np.uint8)
     size = 0
     for word in chosen:
-        for at in range(starts[word], ends[word]):
-            lines[size] = data[at]
-            size += 1
+        size = copy(data, starts[word], ends[word], lines, size)
         lines[size] = NEWLINE
         size += 1
     return lines[: size - 1]
@@ -93,7 +104,7 @@ def store(table: Hashes, slots: Indexes, chosen: Indexes, results: Bytes, start:
         end = start
         while results[end] != NEWLINE:
             end += 1
-        table[slots[word], HASH] = _hash(results, start, end, np.uint64(0))
+        table[slots[word], HASH] = _hash(results, start, end)
         table[slots[word], SPAN] = start << 32 | end - start
         start = end + 1
 
@@ -107,9 +118,10 @@ def gather(
     sentences, tokens = np.empty_like(slots), np.empty_like(slots)
     hashes = np.empty(len(slots), np.uint64)
     kept_offsets = np.zeros_like(offsets)
-    kept = np.uint64(0)
+    kept, last = np.uint64(0), np.uint64(len(slots) - 1)
     for row in range(len(offsets) - 1):
         for word in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            prefetch(table, slots[min(word + AHEAD, last)])
             slot = np.uint64(slots[word])
             start, length = table[slot, SPAN] >> HALF, np.uint32(table[slot, SPAN])
             starts[kept], ends[kept] = start, start + length

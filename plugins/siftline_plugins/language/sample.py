@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from siftline.plugin import Bytes, Indexes, Texts, kernel
+from siftline.plugin import Bytes, Indexes, Texts, character, kernel
 from siftline_plugins.characters import property_table
 
 
@@ -26,25 +26,20 @@ def _first_words(data: Bytes, offsets: Indexes, most: int, letters: Bytes) -> tu
         at, end, full = offsets[row], offsets[row + 1], size + most
         chunk, after_letter = size, False
         while at < end and size < full:
-            point, length = int(data[np.uint64(at)]), 1
-            if point >= 0xC0:
-                length = min(2 + (point >= 0xE0) + (point >= 0xF0), end - at)
-                point &= 0x7F >> length
-                for following in range(at + 1, at + length):
-                    point = point << 6 | data[following] & 0x3F
-            if letters[np.uint64(min(point, 0x10FFFF))]:
-                for byte in range(at, at + length):
+            point, after = character(data, at, end)
+            if letters[np.uint64(point)]:
+                for byte in range(at, after):
                     out[np.uint64(size)] = data[np.uint64(byte)]
                     size += 1
                 after_letter = True
-            elif point == 64 or (point == 58 and at + 1 < end and data[at + 1] == 47):
+            elif point == 64 or (point == 58 and after < end and data[after] == 47):
                 size, after_letter = chunk, False
-                while at + 1 < end and 32 < data[at + 1] < 128:
-                    at += 1
+                while after < end and 32 < data[after] < 128:
+                    after += 1
             elif after_letter:
                 out[np.uint64(size)] = 32
                 size, after_letter = size + 1, False
-            at += length
+            at = after
             if point <= 32 or point > 127:
                 chunk = size
         cuts[row + 1] = size

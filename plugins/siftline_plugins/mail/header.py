@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from siftline.plugin import Bytes, kernel
+from siftline.plugin import Bytes, byte_class, copy_words, field_end, inline, kernel
 from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie, numbered
 
 MAX_FIELD_BYTES = 512
 """How much of one field is learned from."""
 MAX_VALUE_BYTES = 2048
 """How much of the subject, or of a field that describes the content, is read."""
+# 7-bit charsets switch with an escape, so that is no blank.
+_BLANK = byte_class(rb"[\0-\x1a\x1c- ]")
 
 UNKNOWN, ADDED, USUAL, RECEIVED, SUBJECT, TYPE, ENCODING, DISPOSITION = range(8)
 NAMES = build_trie(
@@ -89,7 +91,7 @@ def read_header(raw: bytes, start: int, end: int, room: int) -> tuple[bytes, byt
     )
 
 
-@kernel
+@inline
 def _is_network_hop(value: Bytes, words: Trie) -> bool:
     """Whether a Received field tells of a transfer from another network."""
     state, clause, length, dots, colons, letters = ROOT, 0, 0, 0, 0, 0
@@ -121,7 +123,7 @@ def _is_network_hop(value: Bytes, words: Trie) -> bool:
     return public or not local
 
 
-@kernel
+@inline
 def _names_a_filter(raw: bytes, start: int, end: int, words: Trie) -> bool:
     for first in range(start, end):
         state, at = ROOT, first
@@ -133,31 +135,13 @@ def _names_a_filter(raw: bytes, start: int, end: int, words: Trie) -> bool:
     return False
 
 
-@kernel
-def _field_end(raw: bytes, at: int, end: int) -> int:
-    for place in range(np.uint64(at), np.uint64(end - 1)):
-        if raw[place] == 10:
-            following = raw[place + np.uint64(1)]
-            if following != 32 and following != 9:
-                return np.int64(place) + 1  # type: ignore[return-value]
-    return end
-
-
-@kernel
-def _unfold(raw: bytes, start: int, end: int, out: Bytes, first: int, most: int) -> int:
+@inline
+def _unfold(raw: bytes, start: int, end: int, out: Bytes, size: int, most: int) -> int:
     """Write a field as one line with single spaces. Returns where the line ends."""
-    size, full, after_word = np.uint64(first), np.uint64(first + most), False
-    for at in range(np.uint64(start), np.uint64(end)):
-        byte = raw[at]
-        in_word = (byte > 32) | (byte == 27)  # 7-bit charsets switch with an escape
-        out[size] = byte if in_word else 32
-        size += np.uint64(in_word | after_word)
-        after_word = in_word
-        if size == full:
-            break
-    last = int(np.int64(size)) - (not after_word)
-    out[last] = 10
-    return last + 1
+    size = copy_words(raw, start, end, _BLANK, out, size, size + most)
+    size -= int(out[size - 1] == 32)
+    out[size] = 10
+    return size + 1
 
 
 @kernel
@@ -181,7 +165,7 @@ def _scan(
         while at < end and (raw[at] == 32 or raw[at] == 9):
             at += 1
         is_field = line < name_end and at < end and raw[at] == 58
-        colon, at = at, _field_end(raw, at, end)
+        colon, at = at, field_end(raw, at, end)
         is_boundary = line + 1 < end and raw[line] == 45 and raw[line + 1] == 45
         if stray < 0 and (is_boundary or not is_field):
             stray, size_at_stray = line, size

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from siftline.plugin import Bytes, Indexes, Texts, kernel
+from siftline.plugin import Bytes, Indexes, Texts, byte_class, copy, find, inline, kernel
 
 MAX_HOSTS, MAX_HOST_BYTES, MAX_USER_BYTES = 200, 253, 200
 _WORDS = np.frombuffer(bytearray(b"\nlink numeric escaped "), np.uint8)
 _NUMERIC, _ESCAPED = 6, 14
+_COLON = byte_class(b":")
 
 
 def add_link_hosts(signals: Texts, links: Texts, text: Texts, is_mail: list[bool]) -> Texts:
@@ -16,7 +17,7 @@ def add_link_hosts(signals: Texts, links: Texts, text: Texts, is_mail: list[bool
     return Texts(*_add_hosts(signals.data, signals.offsets, *sources, np.array(is_mail), _WORDS))
 
 
-@kernel
+@inline
 def _read_host(data: Bytes, start: int, end: int, host: Bytes) -> tuple[int, bool]:
     """Copy the host that follows "://" in lower case. Returns its length, and if it had escapes."""
     for at in range(start, min(end, start + MAX_USER_BYTES)):
@@ -42,13 +43,6 @@ def _read_host(data: Bytes, start: int, end: int, host: Bytes) -> tuple[int, boo
 
 
 @kernel
-def _append(data: Bytes, start: int, end: int, out: Bytes, size: int) -> int:
-    for at in range(start, end):
-        out[size + at - start] = data[at]
-    return size + end - start
-
-
-@kernel
 def _add_hosts(
     signals: Bytes,
     bounds: Indexes,
@@ -61,16 +55,15 @@ def _add_hosts(
     host, known = np.empty(MAX_HOST_BYTES, np.uint8), np.empty(MAX_HOSTS, np.int64)
     cuts, size = np.zeros(len(bounds), np.int64), 0
     for row in range(len(is_mail)):
-        size, count = _append(signals, bounds[row], bounds[row + 1], out, size), 0
+        size, count = copy(signals, bounds[row], bounds[row + 1], out, size), 0
         for source in range(2 * is_mail[row]):
             data, start, end = sources[source], offsets[source][row], offsets[source][row + 1]
-            for second in range(start + 2, end, 2):  # one of the two slashes is at such a place
-                if data[np.uint64(second)] != 47 or count == MAX_HOSTS:
+            at = start
+            while count < MAX_HOSTS and at < end:
+                at = find(data, at, end, _COLON) + 1
+                if at + 1 >= end or data[at] != 47 or data[at + 1] != 47:
                     continue
-                at = second + (data[second - 1] == 58)
-                if at == end or data[at] != 47 or data[at - 1] != 47 or data[at - 2] != 58:
-                    continue
-                length, escaped = _read_host(data, at + 1, end, host)
+                length, escaped = _read_host(data, at + 2, end, host)
                 key, is_new = int(escaped), length > 0
                 for place in range(length):
                     key = key * 1_000_003 + host[place]
@@ -79,8 +72,8 @@ def _add_hosts(
                 if is_new:
                     known[count], count = key, count + 1
                     last = _ESCAPED if 48 <= host[length - 1] <= 57 else _NUMERIC
-                    size = _append(words, int(size == cuts[row]), last, out, size)
-                    size = _append(words, _ESCAPED, len(words) if escaped else _ESCAPED, out, size)
-                    size = _append(host, 0, length, out, size)
+                    size = copy(words, int(size == cuts[row]), last, out, size)
+                    size = copy(words, _ESCAPED, len(words) if escaped else _ESCAPED, out, size)
+                    size = copy(host, 0, length, out, size)
         cuts[row + 1] = size
     return out[:size], cuts

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from siftline.plugin import Bytes, kernel
+from siftline.plugin import Bytes, character, kernel
 from siftline_plugins.characters import INVISIBLE, property_table
 
 SEEN, SPACE, NEWLINE, UNSEEN = range(4)
@@ -35,13 +35,8 @@ def _squeeze(text: bytes, most: int, kinds: Bytes) -> Bytes:
     in_gap = np.zeros(4, np.int64)
     at = size = count = last = repeats = 0
     while at < len(text) and count < most:
-        point = int(text[np.uint64(at)])
-        length = 1 + (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0)
-        if length > 1:
-            point &= 0x7F >> length
-            for following in range(at + 1, min(at + length, len(text))):
-                point = point << 6 | text[following] & 0x3F
-        kind = kinds[min(point, len(kinds) - 1)]
+        point, after = character(text, at, len(text))
+        kind = kinds[np.uint64(point)]
         if kind == SEEN:
             repeats = repeats + 1 if point == last else 1
             last, keep = point, repeats <= LONGEST_RUN
@@ -51,9 +46,9 @@ def _squeeze(text: bytes, most: int, kinds: Bytes) -> Bytes:
             in_gap[kind] += 1
             keep = in_gap[kind] <= 1 + (kind == NEWLINE)
         if keep or fits:
-            for byte in range(at, min(at + length, len(text))):
+            for byte in range(at, after):
                 out[np.uint64(size)] = text[np.uint64(byte)]
                 size += 1
             count += 1
-        at += length
+        at = after
     return out[:size]

@@ -5,13 +5,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from siftline.plugin import Bytes, Indexes, kernel
+from siftline.plugin import Bytes, Indexes, byte_class, character, find, inline, kernel
 from siftline_plugins.characters import property_table
 from siftline_plugins.sentences.words import BEFORE_NUMBER, LEADS, OPENS, SHORTENED
 from siftline_plugins.trie import ROOT, VALUE, Trie
 
 OTHER, SPACE, CLOSER, PAUSE, DIGIT, LOWER, UPPER, UNSPACED, NEWLINE, DOT, MARK, STOP = range(12)
 LONGEST_WORD = 24
+_MAY_END = byte_class(rb"[\n!.?\x80-\xff]")
 
 
 @cache
@@ -33,21 +34,16 @@ def kinds() -> Bytes:
     return table
 
 
-@kernel
+@inline
 def _character(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
     """The kind of the character at `at`, and where the next one starts."""
     if at >= end:
         return OTHER, end
-    point = int(data[np.uint64(at)])
-    after = min(at + 1 + (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0), end)
-    if point >= 0xC0:
-        point &= 0x7F >> (after - at)
-        for following in range(np.uint64(at + 1), np.uint64(after)):
-            point = point << 6 | data[following] & 0x3F
-    return int(kinds[np.uint64(min(point, 0x10FFFF))]), after
+    point, after = character(data, at, end)
+    return int(kinds[np.uint64(point)]), after
 
 
-@kernel
+@inline
 def _previous(data: Bytes, at: int, start: int) -> int:
     """Where the character before `at` starts."""
     at -= 1
@@ -56,7 +52,7 @@ def _previous(data: Bytes, at: int, start: int) -> int:
     return max(at, start)
 
 
-@kernel
+@inline
 def _skip_blanks(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
     """Where the blanks at `at` end, and how many line breaks they hold."""
     breaks = 0
@@ -67,7 +63,7 @@ def _skip_blanks(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int
         at, breaks = after, breaks + (kind == NEWLINE)
 
 
-@kernel
+@inline
 def _opens(data: Bytes, at: int, end: int, kinds: Bytes, words: Trie) -> bool:
     state = ROOT
     while state and at < end and (DIGIT <= kinds[data[at]] <= UPPER or data[at] in (45, 46)):
@@ -76,7 +72,7 @@ def _opens(data: Bytes, at: int, end: int, kinds: Bytes, words: Trie) -> bool:
     return bool(words[state, VALUE] & OPENS)
 
 
-@kernel
+@inline
 def _dot_ends(
     data: Bytes,
     start: int,
@@ -115,7 +111,7 @@ def _dot_ends(
     return True
 
 
-@kernel
+@inline
 def _at_stop(
     data: Bytes, start: int, stop: int, end: int, ordinals: bool, kinds: Bytes, words: Trie
 ) -> tuple[int, bool]:
@@ -166,8 +162,8 @@ def split(
         end = rows[row + 1]
         at = start = _skip_blanks(data, rows[row], end, kinds)[0]
         while start < end:
-            while at < end and data[np.uint64(at)] < 0x80 and kinds[data[np.uint64(at)]] < NEWLINE:
-                at += 1
+            if at < end and data[np.uint64(at)] < 0x80:
+                at = find(data, at, end, _MAY_END)
             kind, after = _character(data, at, end, kinds)
             is_end = at == end
             if kind == NEWLINE:

@@ -4,12 +4,14 @@ from functools import cache
 
 import numpy as np
 
-from siftline.plugin import Bytes, Indexes, Spans, Words, kernel
+from siftline.plugin import Bytes, Indexes, Spans, Words, byte_class, character, find, inline, kernel
 from siftline_plugins.characters import property_table
 
 OTHER, LETTER, DIGIT, MARK, UNSPACED, APOSTROPHE, POINT = range(7)
 
 MAX_TOKEN_BYTES = 64
+_MAY_START = byte_class(rb"[0-9A-Za-z\x80-\xff]")
+_MAY_END = byte_class(rb"[^0-9A-Za-z]")
 
 
 def find_words(sentences: Spans) -> Words:
@@ -38,24 +40,39 @@ def _kinds() -> Bytes:
     )
 
 
-@kernel
-def _wide_character(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
-    """The kind of the character at `at`, and its length."""
-    lead = int(data[at])
-    length = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
-    if length == 1 or at + length > end:
-        return (int(kinds[lead]) if lead < 0x80 else OTHER), 1
-    point = lead & (0x7F >> length)
-    for following in range(at + 1, at + length):
-        point = point << 6 | data[following] & 0x3F
-    return (int(kinds[point]) if point < len(kinds) else OTHER), length
+@inline
+def _kind(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
+    """The kind of the character at `at`, and where the next one starts."""
+    point, after = character(data, at, end)
+    return int(kinds[np.uint64(point)]), after
+
+
+@inline
+def _word_end(data: Bytes, at: int, end: int, last: int, kinds: Bytes) -> int:
+    """Where a word ends whose character before `at` is of the kind `last`."""
+    while True:
+        if last != UNSPACED:
+            plain = find(data, at, end, _MAY_END)
+            last, at = kinds[data[np.uint64(plain - 1)]] if plain > at else last, plain
+        if at == end:
+            return at
+        kind, after = _kind(data, at, end, kinds)
+        if last != UNSPACED and LETTER <= kind <= DIGIT:
+            last = kind
+        elif kind != MARK:
+            joins = ((kind == APOSTROPHE) & (last == LETTER)) | ((kind == POINT) & (last == DIGIT))
+            if not joins or after == end or _kind(data, after, end, kinds)[0] != last:
+                return at
+        at = after
 
 
 @kernel
 def _scan(
     data: Bytes, firsts: Indexes, lasts: Indexes, rows: Indexes, kinds: Bytes
 ) -> tuple[Indexes, Indexes, Indexes, Indexes]:
-    most = (lasts - firsts).sum() // 2 + len(firsts)
+    most = len(firsts)
+    for sentence in range(len(firsts)):
+        most += (lasts[sentence] - firsts[sentence]) // 2
     starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
     sentences = np.empty(most, np.int64)
     offsets = np.zeros_like(rows)
@@ -63,31 +80,14 @@ def _scan(
     for row in range(len(rows) - 1):
         for sentence in range(rows[row], rows[row + 1]):
             at, end = firsts[sentence], lasts[sentence]
-            while at < end:
-                start, byte = at, data[np.uint64(at)]
-                kind, length = int(kinds[byte]), 1
-                if byte >= 0x80:
-                    kind, length = _wide_character(data, at, end, kinds)
-                at += length
+            while True:
+                start = find(data, at, end, _MAY_START)
+                if start == end:
+                    break
+                kind, at = _kind(data, start, end, kinds)
                 if kind != LETTER and kind != DIGIT and kind != UNSPACED:
                     continue
-                last = kind
-                while at < end:
-                    byte = data[np.uint64(at)]
-                    kind, length = int(kinds[byte]), 1
-                    if byte >= 0x80:
-                        kind, length = _wide_character(data, at, end, kinds)
-                    if last != UNSPACED and LETTER <= kind <= DIGIT:
-                        last = kind
-                    elif kind != MARK:
-                        joins = (kind == APOSTROPHE and last == LETTER) or (
-                            kind == POINT and last == DIGIT
-                        )
-                        if not joins or at + length == end:
-                            break
-                        if _wide_character(data, at + length, end, kinds)[0] != last:
-                            break
-                    at += length
+                at = _word_end(data, at, end, kind, kinds)
                 cut = min(at, start + MAX_TOKEN_BYTES)
                 while cut < at and data[cut] & 0xC0 == 0x80:
                     cut += 1

@@ -2,27 +2,34 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
+
+from siftline.jit.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 log = logging.getLogger(__name__)
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, and keep the result on disk where that is possible.
+    """Compile `function` on first use, and keep the result on disk where that is possible."""
+    compiled: Any = numba.njit(function, nogil=True, **_OPTIONS)
+    with suppress(RuntimeError):  # no cache folder is writable
+        compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
-    A kernel may call only `prefetch` and kernels of its own file: numba does not notice changes in
-    another file and would go on running stale code. Pass tables in as arguments for that reason.
-    """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # no cache folder is writable
-        return cast(Function, numba.njit(function, **options))
+
+def inline(function: Function) -> Function:
+    """A step of kernels that costs no call. It may neither make nor return an array."""
+    register: Any = register_jitable
+    return cast(Function, register(forceinline=True, _nrt=False, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

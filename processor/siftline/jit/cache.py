@@ -1,0 +1,44 @@
+"""numba's cache of compiled kernels, with two changes that it has no option for."""
+
+import hashlib
+import inspect
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+from numba.core import caching
+from numba.core.runtime import rtsys
+
+_FunctionCache: Any = caching.FunctionCache
+
+
+class KernelCache(_FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first set up its whole compiler, which is a third of a command's start-up.
+        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        return self._load_overload(signature, context)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # numba looks only at the kernel's own file, and would run stale code from any other.
+        return *super()._index_key(signature, codegen), _digest(self._py_func)
+
+
+@cache
+def _digest(function: FunctionType) -> str:
+    """Of the files of all the functions that this one reaches, and of the numbers they name."""
+    digest, reached = hashlib.sha256(), [function]
+    for each in reached:
+        digest.update(_file_digest(each.__code__.co_filename))
+        for name in each.__code__.co_names:
+            value = inspect.unwrap(each.__globals__.get(name))  # type: ignore[arg-type]
+            if isinstance(value, int | float | tuple):
+                digest.update(repr(value).encode())
+            elif isinstance(value, FunctionType) and value not in reached:
+                reached.append(value)
+    return digest.hexdigest()
+
+
+@cache
+def _file_digest(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest() if Path(path).is_file() else b""

@@ -1,0 +1,65 @@
+"""Steps that kernels take through bytes and UTF-8 text."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from siftline.jit import inline
+from siftline.jit.intrinsics import WIDTH, copy, lowest_bit, marks
+
+Data = bytes | NDArray[np.uint8]
+ByteClass = tuple[int, ...]
+
+
+def byte_class(pattern: bytes) -> ByteClass:
+    """The first and last byte of each range in a class of a regular expression, for `find`."""
+    runs = re.finditer(pattern + b"+", bytes(range(256)))
+    return tuple(byte for run in runs for byte in (run.start(), run.end() - 1))
+
+
+@inline
+def find(data: Data, at: int, end: int, wanted: ByteClass) -> int:
+    """The place of the first wanted byte from `at` on, or else `end`."""
+    while at < end:
+        found = marks(data, at, wanted)
+        if found:
+            return min(at + int(lowest_bit(found)), end)
+        at += WIDTH
+    return end
+
+
+@inline
+def character(data: Data, at: int, end: int) -> tuple[int, int]:
+    """The code point at `at`, which is before `end`, and where the next one starts."""
+    point = int(data[np.uint64(at)])
+    if point < 0xC0:
+        return point, at + 1
+    after = min(at + 2 + (point >= 0xE0) + (point >= 0xF0), end)
+    point &= 0x7F >> (after - at)
+    for following in range(np.uint64(at + 1), np.uint64(after)):
+        point = point << 6 | data[following] & 0x3F
+    return min(point, 0x10FFFF), after
+
+
+_SPACE = byte_class(b" ")
+
+
+@inline
+def copy_words(
+    data: Data, at: int, end: int, blank: ByteClass, out: NDArray[np.uint8], size: int, full: int
+) -> int:
+    """Copy into `out[size:full]` as much as fits, with one space for the blanks after each word.
+    Returns where the copy ends."""
+    after_word = False
+    while at < end and size < full:
+        blanks, spaces = marks(data, at, blank), marks(data, at, _SPACE)
+        odd = blanks & (~spaces | blanks << 1 | (not after_word))
+        plain = min(lowest_bit(odd), WIDTH, end - at, full - size)
+        if plain:
+            size, after_word = copy(data, at, at + plain, out, size), not blanks >> plain - 1 & 1
+            at += plain
+        if odd and at < end and size < full:
+            out[size] = 32
+            size, at, after_word = size + after_word, at + lowest_bit(~blanks >> plain), False
+    return size

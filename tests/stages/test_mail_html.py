@@ -121,6 +121,11 @@ def test_a_word_cut_by_tags_is_a_signal():
     assert b"disguise" not in read(html("<b>a</b> lottery<p>win"))["signals"]
 
 
+def test_a_spacer_is_no_disguise():
+    mail = read(html("a<i style=font-size:0>&nbsp; &hairsp;\u3000</i>b"))
+    assert b"disguise" not in mail["signals"]
+
+
 PIECES = ["&", ";", "amp", "not", "in", "eacute", "#233", "#x20AC", "#147", "z", "é", " "]
 
 

@@ -6,9 +6,11 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from siftline_plugins.mail.html import tags
 from siftline_plugins.mail.html.flat import flatten
-from siftline_plugins.mail.html.hiding import remove_hidden
+from siftline_plugins.mail.html.hiding import looks_of
 from siftline_plugins.mail.html.layout import lay_out
-from siftline_plugins.mail.html.sheets import Allowance, read_rules
+from siftline_plugins.mail.html.outline import outline
+from siftline_plugins.mail.html.sheets import Allowance, apply_rules, read_rules
+from siftline_plugins.mail.html.styles import WAYS
 from siftline_plugins.mail.options import MailOptions
 
 _NO_EVENTS = LexborDocumentOptions.WO_EVENTS.value
@@ -28,24 +30,27 @@ class Pages:
     def render(self, html: bytes) -> bytes:
         """The visible text of a page in UTF-8. Never raises."""
         room, left = self._markup_bytes - len(self.markup), self._allowance.left
-        markup, links, noted, work = tags.survey(html, room, left, tags.TAGS, tags.ATTRIBUTES)
+        markup, links, special, work = tags.survey(html, room, left, tags.TAGS, tags.LINKS)
         self.markup += markup.tobytes()
         self.links = (self.links + _unescaped(links.tobytes()))[: tags.MAX_LINKS_BYTES]
         if work > left:
             self._signals.append(b"fault too-many-tags")
             html = flatten(html, left // 2 // tags.TAG_WORK)
-            noted, work = tags.survey(html, 0, left, tags.TAGS, tags.ATTRIBUTES)[2], left // 2
+            special, work = tags.survey(html, 0, left, tags.TAGS, tags.LINKS)[2], left // 2
         self._allowance.left -= work
 
         # An open body keeps a frameset from swallowing the text, which mail programs show.
         tree = LexborHTMLParser(b"<body>" + html, options=_NO_EVENTS)
-        notes = dict.fromkeys(noted.tobytes().decode(errors="replace").split("\0")[:-1])
-        sheet = _remove_unshown(tree, notes)
-        rules = read_rules(sheet, self._allowance) if sheet else []
-        self._allowance.nodes = html.count(b"<") if rules else 0
-        self._signals += remove_hidden(tree, notes, rules, self._allowance)
-        body = tree.body
-        text, is_split = lay_out(((body and body.html) or "").encode(), tags.TAGS)
+        root, sheet = tree.root, _remove_unshown(tree, special.tobytes().decode().lower().split())
+        assert root is not None
+        if sheet and (rules := read_rules(sheet, self._allowance)):
+            self._allowance.nodes = html.count(b"<")
+            apply_rules(rules, root, self._allowance)
+        page = (root.html or "").encode()
+        outlined = outline(page, tags.TAGS)
+        text, ways, is_split = lay_out(page, outlined.tags, looks_of(outlined))
+        if ways:
+            self._signals += [b"disguise hidden " + WAYS[way] for way in WAYS if ways >> way & 1]
         if is_split:
             self._signals.append(b"disguise split")
         return text.tobytes().strip()
@@ -55,10 +60,10 @@ def _unescaped(links: bytes) -> bytes:
     return unescape(links.decode(errors="replace")).encode() if b"&" in links else links
 
 
-def _remove_unshown(tree: LexborHTMLParser, notes: dict[str, None]) -> str:
+def _remove_unshown(tree: LexborHTMLParser, present: list[str]) -> str:
     """Take out scripts and the like, and return the style sheets."""
     sheets = []
-    for name in filter(notes.__contains__, tags.SPECIAL_NAMES):
+    for name in filter(set(present).__contains__, tags.SPECIAL_NAMES):
         for node in tree.tags(name):
             if name == "style":
                 sheets.append(node.text(deep=False))

@@ -1,40 +1,18 @@
-"""Sets blocks and lines apart in a page that lexbor has parsed and written out again.
-
-lexbor's own `text` knows no blocks, and marking each from Python is slow. In what it writes, tags
-are balanced, values have double quotes, and there are only four references.
-"""
+"""Sets the visible text of an outlined page in blocks and lines."""
 
 import numpy as np
 
-from siftline.plugin import Bytes, kernel
-from siftline_plugins.mail.html.tags import BLOCK, BREAK, PRE
-from siftline_plugins.trie import ROOT, VALUE, Trie
+from siftline.plugin import Bytes, Values, byte_class, character, copy, find, inline, kernel
+from siftline_plugins.mail.html.hiding import GONE, HIDDEN, IS_BLOCK
+from siftline_plugins.mail.html.outline import AFTER, ELEMENT, END, KIND, START, Table
+from siftline_plugins.mail.html.styles import UNSET
+from siftline_plugins.mail.html.tags import BLOCK, BREAK, IS_END, PRE, STYLED
 
-GAP = "\f"
-"""Stands in the text for the edge of a block."""
-
-
-@kernel
-def _tag(page: bytes, at: int, tags: Trie) -> tuple[int, int]:
-    """The kind of the tag or comment whose "<" is before `at`, and where it ends."""
-    if page[at] == 33:
-        at += 5
-        while at < len(page) and not (page[at] == 62 and page[at - 1] == page[at - 2] == 45):
-            at += 1
-        return 0, at + 1
-    at, state, quoted = at + (page[at] == 47), ROOT, False
-    while at < len(page) and page[at] != 32 and page[at] != 62:
-        state = tags[state, page[at]]
-        at += 1
-    for place in range(np.uint64(at), np.uint64(len(page))):
-        if page[place] == 34:  # a stray quote may be part of a name
-            quoted = not quoted and page[place - np.uint64(1)] == 61
-        elif page[place] == 62 and not quoted:
-            return tags[state, VALUE], np.int64(place) + 1  # type: ignore[return-value]
-    return 0, len(page)
+_WORD, _GAP = byte_class(rb"[^\s]"), byte_class(rb"[\s&]")
+_WIDE_SPACES = (0x85, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
-@kernel
+@inline
 def _end_line(out: Bytes, size: int, breaks: int) -> int:
     """Add up to `breaks` line breaks, but never a second blank line."""
     size -= int(out[size - 1] == 32)
@@ -45,35 +23,69 @@ def _end_line(out: Bytes, size: int, breaks: int) -> int:
     return size
 
 
-@kernel
-def lay_out(page: bytes, tags: Trie) -> tuple[Bytes, bool]:
-    """The text, with a blank line between blocks, and whether a tag stood inside a word."""
-    out = np.empty(2 * len(page) + 2, np.uint8)
-    out[0] = out[1] = last = 10
-    at, size, in_pre, is_split = 0, 2, 0, False
-    while at < len(page):
-        byte = int(page[np.uint64(at)])
-        at += 1
-        if byte == 60 and at < len(page):
-            is_end = page[at] == 47
-            kind, at = _tag(page, at, tags)
-            in_pre += (kind & PRE != 0) * (1 - 2 * is_end)
-            if kind & (BLOCK | BREAK):
-                size, last = _end_line(out, size, 1 if kind & BREAK else 2), 10
-            elif at < len(page):
-                is_split |= 97 <= last | 32 <= 122 and 97 <= page[at] | 32 <= 122
-            continue
-        if byte == 12:
-            size, last = _end_line(out, size, 2), 10
-            continue
-        if byte == 38 and at < len(page):  # &amp; &lt; &gt; &nbsp;
+@inline
+def _is_blank(page: bytes, at: int, end: int) -> bool:
+    while True:
+        at = find(page, at, end, _WORD)
+        if at == end:
+            return True
+        point, at = character(page, at, end)
+        if point == 38 and at < end and page[at] == 110:
+            at += len("nbsp;")
+        elif not (0x2000 <= point <= 0x200A or point in _WIDE_SPACES):
+            return False
+
+
+@inline
+def _add_text(page: bytes, at: int, end: int, in_pre: int, out: Bytes, size: int) -> int:
+    while at < end:
+        gap = find(page, at, end, _GAP)
+        size = copy(page, at, gap, out, size)
+        if gap == end:
+            break
+        byte, at = int(page[np.uint64(gap)]), gap + 1
+        if byte == 38 and at < end:  # &amp; &lt; &gt; &nbsp;
             first = page[at]
             byte = 38 if first == 97 else 60 if first == 108 else 62 if first == 103 else 32
             at += 4 if byte == 38 else 5 if byte == 32 else 3
-        if byte <= 32 and (byte == 32 or 9 <= byte <= 13) and not (in_pre and byte == 10):
-            if last == 32 or last == 10:
-                continue
-            byte = 32
-        out[np.uint64(size)] = last = byte
-        size += 1
-    return out[2:size], is_split
+        if byte == 12:
+            size = _end_line(out, size, 2)
+        elif byte > 32 or (in_pre and byte == 10):
+            out[size] = byte
+            size += 1
+        else:
+            out[size] = 32
+            size += (out[size - 1] != 32) & (out[size - 1] != 10)
+            at = at if in_pre else find(page, at, end, _WORD)
+    return size
+
+
+@inline
+def _is_letter(byte: int) -> bool:
+    return 97 <= byte | 32 <= 122
+
+
+@kernel
+def lay_out(page: bytes, tags: Table, looks: Values) -> tuple[Bytes, int, bool]:
+    """The text, with a blank line between blocks; a bit for each way in which some was hidden; and
+    whether a tag stood inside a word."""
+    out = np.empty(2 * len(page) + 3, np.uint8)
+    out[0] = out[1] = 10
+    size, in_pre, ways, after_tag, is_split = 2, 0, 0, False, False
+    for row in range(len(tags) - 1):
+        kind, element, after = tags[row, KIND], tags[row, ELEMENT], tags[row, AFTER]
+        is_block = looks[element, IS_BLOCK] if kind & STYLED else UNSET
+        if not looks[element, GONE] and not (kind & BLOCK and is_block == 0):
+            in_pre += (kind & PRE != 0) * (-1 if kind & IS_END else 1)
+            if kind & (BLOCK | BREAK) or is_block == 1:
+                size = _end_line(out, size, 1 if kind & BREAK and is_block != 1 else 2)
+            after_tag = True
+        at, end = tags[row, END], tags[row + 1, START]
+        if at >= end:
+            continue
+        if looks[after, HIDDEN] and not _is_blank(page, at, end):  # blanks still part words
+            ways |= 1 << int(looks[after, HIDDEN])
+        elif not looks[after, GONE]:
+            is_split |= after_tag and _is_letter(out[size - 1]) and _is_letter(page[at])
+            size, after_tag = _add_text(page, at, end, in_pre, out, size), False
+    return out[2:size], ways, is_split

@@ -47,7 +47,7 @@ class _Matcher(local):
         self.find = LexborCSSSelector().find  # type: ignore[no-untyped-call]
 
 
-matcher = _Matcher()
+_matcher = _Matcher()
 
 
 def read_rules(sheet: str, allowance: Allowance) -> list[Rule]:
@@ -69,7 +69,18 @@ def read_rules(sheet: str, allowance: Allowance) -> list[Rule]:
     return rules
 
 
-def match(
+def apply_rules(rules: list[Rule], root: LexborNode, allowance: Allowance) -> None:
+    """Put each rule's declarations before those in the `style` of the elements that it matches."""
+    matched: dict[int, tuple[LexborNode, list[str]]] = {}
+    for nodes, css in _match(rules, root, allowance):
+        for node in nodes:
+            matched.setdefault(node.mem_id, (node, []))[1].append(css)
+    for node, declarations in matched.values():
+        attributes = node.attrs
+        attributes["style"] = f"{';'.join(declarations)[-MAX_STYLE:]};{attributes.sget('style')}"
+
+
+def _match(
     rules: list[Rule], root: LexborNode, allowance: Allowance
 ) -> Iterator[tuple[list[LexborNode], str]]:
     """Each rule's elements and declarations, the weakest first, while the allowance lasts."""
@@ -78,7 +89,7 @@ def match(
         if not allowance.spend(TAG_WORK + allowance.nodes * _NODE_WORK * (1 + len(selector) // 8)):
             break
         try:
-            nodes = matcher.find(steps[0], root)
+            nodes = _matcher.find(steps[0], root)
             for outer, inner in pairwise(steps):
                 allowance.spend(len(nodes) * TAG_WORK)
                 nodes = _inside(nodes, outer, inner)
@@ -93,8 +104,8 @@ def _inside(nodes: list[LexborNode], outer: str, inner: str) -> list[LexborNode]
     found, covered = [], set[int]()
     for node in nodes:
         if node.mem_id not in covered:
-            covered.update(each.mem_id for each in matcher.find(outer, node))
-            found += [each for each in matcher.find(inner, node) if each.mem_id != node.mem_id]
+            covered.update(each.mem_id for each in _matcher.find(outer, node))
+            found += [each for each in _matcher.find(inner, node) if each.mem_id != node.mem_id]
     return found
 
 

@@ -2,18 +2,19 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from msgspec import Struct
 from tinycss2.color4 import Color, parse_color  # type: ignore[import-untyped]
 
 MAX_STYLE = 2048
-"""How many characters of one element's declarations are read."""
-NORMAL_PIXELS, TINY_PIXELS, OFF_SCREEN_PIXELS = 16.0, 3, -500
-FAINT, NEAR = 0.05, 16
+"""How many characters are read of a rule, and of all the rules that match one element."""
+NORMAL_PIXELS, OFF_SCREEN_PIXELS = 16.0, -500
+FAINT = 0.05
 
-Rgb = tuple[int, ...]
-WHITE, BLACK, LINK_BLUE = (255, 255, 255), (0, 0, 0), (0, 0, 238)
-CLEAR, UNKNOWN = (-100,) * 3, (-200,) * 3
+UNSET, CLEAR, UNKNOWN = -1, -2, -3
+"""Any other colour is 0xRRGGBB."""
+CLIPPED, COLOR, DISPLAY, OPACITY, TINY = range(1, 6)
+WAYS = dict(enumerate(b"clipped color display opacity tiny".split(), CLIPPED))
 
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _DECLARATION = re.compile(
@@ -34,21 +35,21 @@ _OF_PARENT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 _INHERITED = ("", "inherit", "unset", "currentcolor")
 
 
-class Style(Struct, frozen=True, cache_hash=True):
-    """What an element's declarations say. None leaves a matter to its parent or its tag."""
+class Style(NamedTuple):
+    """What an element's declarations say. UNSET leaves a matter to its parent or its tag."""
 
-    gone: bytes | None
-    """How it is hidden with all that it holds."""
-    is_block: bool | None
-    is_visible: bool | None
-    pixels: float | None
-    scale: float
-    """The font size as a multiple of the parent's, where `pixels` is None."""
-    color: Rgb | None
-    background: Rgb | None
+    gone: int = 0
+    """The way in which it is hidden with all that it holds."""
+    is_block: int = UNSET
+    is_visible: int = UNSET
+    pixels: float = UNSET
+    scale: float = 1
+    """The font size as a multiple of the parent's, where `pixels` is UNSET."""
+    color: int = UNSET
+    background: int = UNSET
 
 
-PLAIN = Style(None, None, None, None, 1, None, None)
+PLAIN = Style()
 
 
 def as_css(attribute: str, value: str) -> str:
@@ -61,15 +62,7 @@ def as_css(attribute: str, value: str) -> str:
         return f"{'background' if attribute == 'bgcolor' else 'color'}:{value[:80]}"
     if attribute == "background":
         return "background-image:url()" if value else ""
-    return {"hidden": "display:none", "size": "font-size:medium"}.get(attribute, value[:MAX_STYLE])
-
-
-def blends_in(color: Rgb, background: Rgb) -> bool:
-    """Whether text of one colour cannot be made out on the other."""
-    if color == CLEAR or background == UNKNOWN:
-        return color == CLEAR
-    (red, green, blue), (r, g, b) = color, background
-    return abs(red - r) <= NEAR and abs(green - g) <= NEAR and abs(blue - b) <= NEAR
+    return {"hidden": "display:none", "size": "font-size:medium"}.get(attribute, value)
 
 
 @lru_cache(4096)
@@ -79,8 +72,8 @@ def read_style(css: str) -> Style:
     if "!" in css:
         found.sort(key=lambda declaration: bool(declaration[2]))
     said = {_SAME_AS.get(name, name): value.strip() for name, value, _ in found}
-    display, visibility = said.get("display", ""), said.get("visibility")
-    is_block = None
+    display, visibility = said.get("display", ""), said.get("visibility", "")
+    is_block = UNSET
     if display.startswith(("inline", "contents", "block", "flex", "grid", "table", "list-item")):
         is_block = not display.startswith(("inline", "contents"))
     has_picture = "(" in said.get("background-image", "")
@@ -88,31 +81,31 @@ def read_style(css: str) -> Style:
     return Style(
         _gone(said),
         is_block,
-        {"visible": True, "hidden": False, "collapse": False}.get(visibility or ""),
+        {"visible": True, "hidden": False, "collapse": False}.get(visibility, UNSET),
         *_font_size(said.get("font-size", "")),
         _color(said.get("color", "")[:200]),
-        None if background == CLEAR else background,
+        UNSET if background == CLEAR else background,
     )
 
 
-def _gone(said: dict[str, str]) -> bytes | None:
+def _gone(said: dict[str, str]) -> int:
     for name, value in said.items():
         if name == "display" and value == "none":
-            return b"display"
+            return DISPLAY
         if name == "opacity" and (number := _LENGTH.match(value)):
             if float(number[1]) <= (100 * FAINT if number[2] else FAINT):
-                return b"opacity"
+                return OPACITY
         elif name.endswith(("width", "height")):
             if said.get("overflow") in ("hidden", "clip") and 0 <= _pixels(value) <= 1:
-                return b"clipped"
+                return CLIPPED
         elif name.endswith(("left", "right", "top", "indent")):
             if _pixels(value) <= OFF_SCREEN_PIXELS:
-                return b"clipped"
+                return CLIPPED
         elif name in ("clip", "transform") and (shape := _SHAPE.search(value)):
             sizes = [abs(float(size)) for size in re.findall(_NUMBER, shape[1])]
             if sizes and max(sizes) <= (1 if name == "clip" else FAINT):
-                return b"clipped"
-    return None
+                return CLIPPED
+    return 0
 
 
 def _pixels(value: str) -> float:
@@ -123,26 +116,27 @@ def _pixels(value: str) -> float:
     )
 
 
-def _font_size(value: str) -> tuple[float | None, float]:
+def _font_size(value: str) -> tuple[float, float]:
     for number, unit in _LENGTH.findall(value):
         if unit in _OF_PARENT:
-            return None, abs(float(number)) * _OF_PARENT[unit]
+            return UNSET, abs(float(number)) * _OF_PARENT[unit]
         if (unit or not float(number)) and float(number) >= 0:  # a bare number is a weight
             return float(number) * _PIXELS.get(unit, NORMAL_PIXELS), 1
-    return None if value in _INHERITED else NORMAL_PIXELS, 1
+    return UNSET if value in _INHERITED else NORMAL_PIXELS, 1
 
 
 @lru_cache(4096)
-def _color(value: str) -> Rgb | None:
+def _color(value: str) -> int:
     """A picture, and a colour that is not worked out, are UNKNOWN."""
     if value in _INHERITED or value == "none":
-        return None
+        return UNSET
     if "url(" not in value and "gradient(" not in value:
         for word in _COLOR.findall(value)[:4]:
             try:
                 if isinstance(color := parse_color(word), Color):
                     levels = (min(max(level, 0), 1) for level in color.to("srgb").coordinates)
-                    return CLEAR if color.alpha <= FAINT else tuple(round(255 * n) for n in levels)
+                    packed = int.from_bytes(round(255 * level) for level in levels)
+                    return CLEAR if color.alpha <= FAINT else packed
             except (ArithmeticError, NotImplementedError, TypeError, ValueError):
                 break  # another colour space, or numbers beyond reason
     return UNKNOWN

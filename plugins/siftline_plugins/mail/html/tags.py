@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from siftline.plugin import Bytes, kernel
+from siftline.plugin import Bytes, byte_class, copy_words, find, inline, kernel
 from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie, numbered
 
 BLOCK_NAMES = """address article aside blockquote caption center dd details dialog dir div dl dt
@@ -14,7 +14,9 @@ SPECIAL_NAMES = (
     *("style", "script", "title", "template", "iframe", "noembed", "noframes", "datalist", "rp"),
     *LITERAL_NAMES,
 )
-BLOCK, BREAK, PRE, SPECIAL, FORMAT, INERT, PAGE = (1 << n for n in range(7))
+BLOCK, BREAK, PRE, SPECIAL, FORMAT, INERT, PAGE, VOID, ANCHOR = (1 << n for n in range(9))
+STYLED, IS_END = 1 << 9, 1 << 10
+"""What an outline adds to the kind of a tag."""
 TAGS = build_trie(
     numbered(
         {
@@ -25,13 +27,14 @@ TAGS = build_trie(
             FORMAT: "a b big code em font i nobr s small strike strong tt u",
             INERT: "br img span",
             PAGE: "body html",
+            VOID: """area base basefont bgsound br col embed frame hr img input keygen link meta
+                param source track wbr""",
+            ANCHOR: "a",
         }
     )
 )
-LOOK, LINK = 1, 2
-ATTRIBUTES = build_trie(
-    numbered({LOOK: "style hidden color text bgcolor", LINK: "href src action"})
-)
+LINKS = build_trie({"href": 1, "src": 1, "action": 1})
+_BLANK, _VALUE_END = byte_class(rb"[\0- ]"), byte_class(rb"[ \t\n\f\r>]")
 MAX_TAG_BYTES = 200
 MAX_LINK_BYTES = 300
 MAX_LINKS_BYTES = 2**15
@@ -45,19 +48,17 @@ def work_of_nesting(depth: int) -> int:
     return depth * TAG_WORK + LEVEL_WORK * depth * (depth + 1) // 2
 
 
-@kernel
+@inline
 def _skip(html: bytes, at: int, byte: int) -> int:
-    while at < len(html) and html[np.uint64(at)] != byte:
-        at += 1
-    return at
+    return find(html, at, len(html), (byte, byte))
 
 
-@kernel
+@inline
 def _is_blank(byte: int) -> bool:
     return byte <= 32 and byte in (32, 10, 9, 13, 12)
 
 
-@kernel
+@inline
 def _name(html: bytes, at: int, stop: int, names: Trie) -> tuple[int, int]:
     """The trie's state after the name at `at`, and where the name ends."""
     state = names[ROOT, html[at]]
@@ -69,7 +70,7 @@ def _name(html: bytes, at: int, stop: int, names: Trie) -> tuple[int, int]:
     return state, len(html)
 
 
-@kernel
+@inline
 def _value(html: bytes, at: int) -> tuple[int, int, int]:
     """The span of the value after an attribute's name, and where the attribute ends."""
     while at < len(html) and _is_blank(html[at]):
@@ -80,41 +81,36 @@ def _value(html: bytes, at: int) -> tuple[int, int, int]:
     while at < len(html) and _is_blank(html[at]):
         at += 1
     if at < len(html) and html[at] in (34, 39):
-        end = _skip(html, at + 1, html[at])
+        end = _skip(html, at + 1, np.int64(html[at]))
         return at + 1, end, min(end + 1, len(html))
     start = at
-    while at < len(html) and html[at] != 62 and not _is_blank(html[at]):
-        at += 1
+    at = find(html, at, len(html), _VALUE_END)
     return start, at, at
 
 
-@kernel
-def _add(html: bytes, start: int, end: int, last: int, out: Bytes, size: int) -> int:
-    """Copy as much as fits, with single spaces, and end it with the byte `last`."""
+@inline
+def _add(html: bytes, start: int, end: int, out: Bytes, size: int) -> int:
+    """Copy as much as fits, as a line with single spaces."""
     if size >= len(out):
         return size
-    filled, after_word = np.uint64(size), False
-    for at in range(np.uint64(start), np.uint64(min(end, start + len(out) - size - 1))):
-        out[filled] = max(html[at], 32)
-        filled += np.uint64((html[at] > 32) | after_word)
-        after_word = html[at] > 32
-    out[filled] = last
-    return np.int64(filled) + 1  # type: ignore[return-value]
+    end = min(end, start + len(out) - size - 1)
+    size = copy_words(html, start, end, _BLANK, out, size, len(out) - 1)
+    out[size] = 10
+    return size + 1
 
 
 @kernel
 def survey(
-    html: bytes, markup_bytes: int, most_work: int, tags: Trie, attributes: Trie
+    html: bytes, markup_bytes: int, most_work: int, tags: Trie, link_names: Trie
 ) -> tuple[Bytes, Bytes, Bytes, int]:
-    """The first start tags and the links, one a line; notes; and a bound on the parser's work.
+    """A line for each of the first start tags, links and special tags; and a bound on the work.
 
-    The notes, each ended by a zero, are the special tags' names and the attributes that set a
-    look. A parser may search all open elements at each tag, and copy each open formatting element.
+    A parser may search all open elements at each tag, and copy each open formatting element.
     Whatever could be a tag counts, even in a comment, so no context hides one from the bound.
     """
     markup, links = np.empty(markup_bytes, np.uint8), np.empty(MAX_LINKS_BYTES, np.uint8)
-    notes, unclosed = np.empty(2 * len(html), np.uint8), np.empty((16, 2), np.int64)
-    in_markup = in_links = in_notes = work = each_tag = depth = on_page = end = 0
+    special, unclosed = np.empty(len(html), np.uint8), np.empty((16, 2), np.int64)
+    in_markup = in_links = in_special = work = each_tag = depth = on_page = end = 0
     start = _skip(html, 0, 60)
     while start + 2 < len(html):
         is_end = html[start + 1] == 47
@@ -126,30 +122,24 @@ def survey(
         tag, at = _name(html, first, 62, tags)
         kind = tags[tag, VALUE]
         if kind & SPECIAL and not is_end:
-            in_notes = _add(html, first, at, 0, notes, in_notes)
-            for place in range(max(in_notes - 1 - (at - first), 0), in_notes - 1):
-                notes[place] |= 32
+            in_special = _add(html, first, at, special, in_special)
         count = on_page if kind & PAGE else 0  # repeated body tags pool their attributes
         while at < len(html) and html[at] != 62:
             if html[at] == 47 or _is_blank(html[at]):
                 at += 1
                 continue
-            name = at
-            state, name_end = _name(html, at, 61, attributes)
+            state, name_end = _name(html, at, 61, link_names)
             value, value_end, at = _value(html, name_end)
             count, work = count + 1, work + LEVEL_WORK * count + COPY_WORK
-            if attributes[state, VALUE] == LOOK:
-                in_notes = _add(html, name, name_end, 61, notes, in_notes)
-                in_notes = _add(html, value, value_end, 0, notes, in_notes)
-            elif attributes[state, VALUE] == LINK:
+            if link_names[state, VALUE]:
                 stop, slashes = value, 0
                 while stop < min(value_end, value + MAX_LINK_BYTES) and slashes < 3:
                     stop, slashes = stop + 1, slashes + (html[stop] == 47)
-                in_links = _add(html, value, stop, 10, links, in_links)
+                in_links = _add(html, value, stop, links, in_links)
         if start < end:
             work, depth = work + LEVEL_WORK * (at - start), 0
         elif not is_end:
-            in_markup = _add(html, first, min(at, first + MAX_TAG_BYTES), 10, markup, in_markup)
+            in_markup = _add(html, first, min(at, first + MAX_TAG_BYTES), markup, in_markup)
         on_page = count if kind & PAGE else on_page
 
         # A formatting element is surely closed only if nothing odd stands before its end tag.
@@ -164,4 +154,4 @@ def survey(
         each_tag += 0 if is_end else LEVEL_WORK
         work, end = work + each_tag + (0 if is_end else TAG_WORK), max(end, at)
         start = _skip(html, start + 1 if work <= most_work else end, 60)
-    return markup[:in_markup], links[:in_links], notes[:in_notes], work
+    return markup[:in_markup], links[:in_links], special[:in_special], work

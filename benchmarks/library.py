@@ -12,6 +12,8 @@ from rivals import Bogofilter, VowpalWabbit
 from sets import as_mail, distinct, documents, entries, halves, labels, with_attachment
 from siftline import Model, load_config
 from siftline.files import Entry
+from siftline_plugins.mail import description
+from siftline_plugins.mail.html import hiding, styles
 from timing import Cost, Race, medians, timed
 
 ROUNDS = 5
@@ -20,7 +22,11 @@ TEN_LINE_PLUGIN = Path(__file__).with_name("word_plugin.py")
 
 
 def trained(known: list[Entry], *settings: str) -> Model:
-    """A new model for each round, so that its word cache has not met the timed documents."""
+    """A new model for each round, so that no cache has met the timed documents."""
+    for module in (description, hiding, styles):
+        for function in vars(module).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
     model = Model(load_config(overrides=settings))
     model.learn(documents(known), labels(known))
     model.classify(documents(known[:1]))

@@ -21,12 +21,15 @@ from siftline.plugin import (
     Values,
     about,
     hookimpl,
+    inline,
     kernel,
+    prefetch,
 )
 
 Counts = NDArray[np.uint32]
 
 TABULATED = 2**16
+AHEAD = np.uint64(96)
 # Counts are halved here at the latest, so that they never overflow.
 MOST_DOCUMENTS = 2**31
 
@@ -107,7 +110,7 @@ class Idf(LearningStage[IdfOptions]):
         )
 
 
-@kernel
+@inline
 def _log(count: int, smoothing: int) -> float:
     return float(np.log(max(count + smoothing, 1)))
 
@@ -149,19 +152,16 @@ def _weigh(
     new: NDArray[np.bool_],
 ) -> Values:
     weighed = np.empty_like(values)
-    mask = np.uint64(len(counts) - 1)
+    mask, last = np.uint64(len(counts) - 1), np.uint64(len(ids) - 1)
     for row in range(len(new)):
         top = rule.slope * _log(documents[0], rule.smoothing) + rule.floor
         max_df = int(rule.max_df * documents[0])
         for group in range(len(bounds)):
             start, end = np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])
-            # Fetching in a loop of its own lets the processor wait for many counts at once.
-            found = weighed[start:end].view(np.uint32)
-            for at in range(start, end):
-                found[at - start] = counts[ids[at] & mask]
             squares = 0.0
             for at in range(start, end):
-                count = found[at - start]
+                prefetch(counts, ids[min(at + AHEAD, last)] & mask)
+                count = counts[ids[at] & mask]
                 log = logs[count] if count < TABULATED else _log(count, rule.smoothing)
                 value = values[at] * (top - rule.slope * log)
                 if not rule.min_df <= count <= max_df:

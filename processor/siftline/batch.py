@@ -10,7 +10,7 @@ from siftline.columns import Features, Scores, Spans, Texts, Words
 from siftline.documents import Document
 
 # Enough to spread Python's cost for each batch thin, and little enough to stay in the CPU's cache.
-BATCH_ROWS, BATCH_BYTES = 1024, 2**19
+BATCH_ROWS, BATCH_BYTES = 1024, 2**20
 
 Value = TypeVar("Value")
 

@@ -35,7 +35,7 @@ from siftline.errors import ConfigError, InputError
 from siftline.extras import import_extra
 from siftline.identity import as_sent, field_end, strip_filter_tags
 from siftline.jit import inline, kernel
-from siftline.jit.intrinsics import copy, eight_bytes, prefetch
+from siftline.jit.intrinsics import WIDTH, copy, lowest_bit, marks, prefetch
 from siftline.jit.text import byte_class, character, copy_words, find
 from siftline.records.format import Content, Format
 from siftline.records.mapping import FieldMap
@@ -55,6 +55,7 @@ __all__ = [
     "TERMS",
     "TEXT",
     "TOKENS",
+    "WIDTH",
     "Arrays",
     "Batch",
     "Bytes",
@@ -84,18 +85,19 @@ __all__ = [
     "WordCache",
     "Words",
     "about",
+    "as_sent",
     "byte_class",
     "character",
     "copy",
     "copy_words",
-    "eight_bytes",
     "field_end",
     "find",
-    "inline",
-    "as_sent",
     "hookimpl",
     "import_extra",
+    "inline",
     "kernel",
+    "lowest_bit",
+    "marks",
     "offsets_of",
     "prefetch",
     "sentence_lists",

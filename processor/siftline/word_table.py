@@ -17,7 +17,7 @@ KEY, HASH, SPAN = 0, 1, 2
 HALF, ONE = np.uint64(32), np.uint64(1)
 ODD = np.uint64(0x9E3779B97F4A7C15)
 NEWLINE = 10
-AHEAD = np.uint64(16)
+AHEAD = np.uint64(32)
 
 
 @inline

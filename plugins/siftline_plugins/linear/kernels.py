@@ -17,13 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.plugin import Doubles, FeatureIds, Indexes, Values, kernel, prefetch
+from siftline.plugin import Doubles, FeatureIds, Indexes, Values, inline, kernel, prefetch
 from siftline_plugins.linear.rehearsal import Plan
 
 EMPHASIS = SQUARES = 0
 WEIGHTS, RATIOS = np.s_[:, 1::2], np.s_[:, 2::2]
 ONE = np.uint64(1)
-AHEAD = np.uint64(24)
+AHEAD = np.uint64(96)
 LARGEST_WEIGHT = 1e6
 NEGLIGIBLE_ERROR = 1e-4
 # In log-odds, so that a document on the margin is sure. A margin of 1 differs only in scale.
@@ -35,6 +35,8 @@ CAUTION, LARGEST_HANDICAP = 0.2, 1.0
 # A correction is repeated until its class has this probability.
 CORRECTED = 0.9
 MOST_REPEATS = 10
+_HALF_ROOT, _LOG_2 = int(np.float32(0.5**0.5).view(np.int32)), 0.6931471805599453
+_ARTANH = (2 / 9, 2 / 7, 2 / 5, 2 / 3, 2.0)
 
 
 class Tables(NamedTuple):
@@ -153,34 +155,60 @@ def _descend(
                 steps[slot, column] = min(max(moved, -LARGEST_WEIGHT), LARGEST_WEIGHT)
 
 
+@inline
+def _log(value: np.float32) -> np.float32:
+    """Of a positive, normal number, to six digits. The C library's is not vectorized, and may
+    round differently on another worker."""
+    bits = np.int32(np.float32(value).view(np.int32) - _HALF_ROOT)
+    rest = np.int32((bits & 0x7FFFFF) + _HALF_ROOT).view(np.float32)
+    tanh = (rest - np.float32(1)) / (rest + np.float32(1))
+    series = np.float32(0)
+    for coefficient in _ARTANH:
+        series = series * (tanh * tanh) + np.float32(coefficient)
+    return np.float32(np.int32(bits >> 23)) * np.float32(_LOG_2) + tanh * series
+
+
 @kernel
 def _tally(tables: Tables, rule: Rule, rows: Rows, row: int, number: int, change: int) -> None:
     """Count a document into a class or out of it, and bring its features' ratios up to date."""
     weights, tallies, documents, _ = tables
-    mask, counted = np.uint64(len(weights) - 1), np.uint64(1 + number)
+    ids, _, bounds = rows
+    mask, last = np.uint64(len(weights) - 1), np.uint64(len(ids) - 1)
     documents[number] = max(documents[number] + change, 0)
     if rule.emphasis == 0 and rule.vote == 0:
         return
+    total = longest = 0
+    for count in documents:
+        total += int(count)
+    for group in range(len(bounds)):
+        longest = max(longest, bounds[group, row + 1] - bounds[group, row])
     # What one document counts for, as if the classes were equally large.
-    even = (documents.sum() + len(documents)) / len(documents)
-    base_worth = np.float32(even / (documents[0] + 1))
-    for group in range(len(rows.bounds)):
-        ids = rows.ids[rows.bounds[group, row] : rows.bounds[group, row + 1]]
-        for feature in ids:
-            tallies[feature & mask, counted] = max(tallies[feature & mask, counted] + change, 0)
-        ratios = np.empty(len(ids), np.float32)
-        least, most = np.zeros_like(ratios), np.zeros_like(ratios)
-        for other in range(np.uint64(1), np.uint64(len(documents))):
+    even = (total + len(documents)) / len(documents)
+    base_worth, counted = np.float32(even / (documents[0] + 1)), np.uint64(1 + number)
+    scratch = np.empty((4, longest), np.float32)
+    ratios, bases, least, most = scratch[0], scratch[1], scratch[2], scratch[3]
+    for group in range(len(bounds)):
+        start, end = np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])
+        for at in range(start, end):
+            prefetch(tallies, ids[min(at + AHEAD, last)] & mask)
+            slot = ids[at] & mask
+            tallies[slot, counted] = max(tallies[slot, counted] + np.float32(change), np.float32(0))
+        for at in range(end - start):
+            least[at] = most[at] = 0
+        for other in range(ONE, np.uint64(len(documents))):
             worth = np.float32(even / (documents[other] + 1))
-            for at, feature in enumerate(ids):
-                base = tallies[feature & mask, 1] * base_worth + SMOOTHING
-                ratios[at] = (tallies[feature & mask, other + ONE] * worth + SMOOTHING) / base
-            for at in range(len(ids)):
-                ratios[at] = np.log(ratios[at])
-            for at, feature in enumerate(ids):
-                least[at], most[at] = min(least[at], ratios[at]), max(most[at], ratios[at])
-                weights[feature & mask, other + other] = ratios[at]
-                weights[feature & mask, EMPHASIS] = rule.emphasis * (most[at] - least[at])
+            for at in range(end - start):
+                slot = ids[start + at] & mask
+                bases[at], ratios[at] = tallies[slot, 1], tallies[slot, other + ONE]
+            for at in range(end - start):
+                ratio = _log(
+                    (ratios[at] * worth + SMOOTHING) / (bases[at] * base_worth + SMOOTHING)
+                )
+                ratios[at], least[at], most[at] = ratio, min(least[at], ratio), max(most[at], ratio)
+            for at in range(end - start):
+                slot = ids[start + at] & mask
+                weights[slot, other + other] = ratios[at]
+                weights[slot, EMPHASIS] = np.float32(rule.emphasis) * (most[at] - least[at])
 
 
 @kernel

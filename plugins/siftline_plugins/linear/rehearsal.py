@@ -17,6 +17,7 @@ RECENT_LABELS = 100
 # Feedback is one-sided from these odds of one class against the rest.
 ONE_SIDED_ODDS = 3.0
 FREE = -1
+_PLACE_BITS, _NEVER = 16, 2**62
 
 
 class Memory(NamedTuple):
@@ -64,26 +65,35 @@ def empty_memory(places: int) -> Memory:
 @kernel
 def one_sidedness(shares: Doubles) -> tuple[int, float]:
     """The class with most of the recent labels, and its excess as in `Plan`."""
-    dominant = int(shares.argmax())
+    dominant, total = 0, 0.0
+    for number, share in enumerate(shares):
+        dominant, total = number if share > shares[dominant] else dominant, total + share
     # Half a label for each side, and three more while the window fills.
-    even = (0.5 + 3 * (1 - shares.sum())) / RECENT_LABELS
-    odds = (shares[dominant] + even) / (shares.sum() - shares[dominant] + even)
+    even = (0.5 + 3 * (1 - total)) / RECENT_LABELS
+    odds = (shares[dominant] + even) / (total - shares[dominant] + even)
     return dominant, max(np.log(odds / ONE_SIDED_ODDS), 0.0)
 
 
 @kernel
 def _place_for(memory: Memory, key: int) -> int:
     """The place of this document, else a free one, else the oldest of the largest class."""
-    held = np.zeros(len(memory.shares), np.int64)
-    for place in range(len(memory.classes)):
-        if memory.classes[place] == FREE or memory.keys[place] == key:
-            return place
-        held[memory.classes[place]] += 1
-    largest, oldest, age = held.argmax(), 0, memory.clock[0]
-    for place in range(len(memory.classes)):
-        if memory.ages[place] < age and memory.classes[place] == largest:
-            oldest, age = place, memory.ages[place]
-    return oldest
+    classes, keys, ages = memory.classes, memory.keys, memory.ages
+    # No branches, so that each search is vectorized.
+    found = places = len(classes)
+    for place in range(places):
+        found = min(found, place if (classes[place] == FREE) | (keys[place] == key) else places)
+    if found < places:
+        return found
+    most = 0
+    for number in range(len(memory.shares)):
+        held, oldest = 0, _NEVER
+        for place in range(places):
+            own = classes[place] == number
+            held += own
+            oldest = min(oldest, (ages[place] << _PLACE_BITS) + place if own else _NEVER)
+        if held > most:
+            most, found = held, oldest % 2**_PLACE_BITS
+    return found
 
 
 @kernel
@@ -92,7 +102,8 @@ def _store(
 ) -> None:
     key = size = 0
     for group in range(len(bounds)):
-        key += ids[bounds[group, row] : bounds[group, row + 1]].sum()
+        for at in range(np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])):
+            key += ids[at]
         size += bounds[group, row + 1] - bounds[group, row]
     place, stride = _place_for(memory, key), 1 + size // (KEPT_FEATURES - KEPT_GROUPS)
     kept_ids, kept_values = memory.ids[place], memory.values[place]
@@ -123,7 +134,7 @@ def plan(
     memory: Memory, ids: FeatureIds, values: Values, bounds: Indexes, targets: Indexes
 ) -> Plan:
     """Remember a batch's labelled rows and choose the rehearsals. Depends on no weights."""
-    rows, room = len(targets), (targets >= 0).sum() * KEPT_FEATURES
+    rows, room = len(targets), len(targets) * KEPT_FEATURES
     chosen = Plan(
         np.empty(room, np.uint32),
         np.empty(room, np.float32),

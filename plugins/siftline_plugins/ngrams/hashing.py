@@ -6,7 +6,7 @@ none does, so an id's index tells where it came from.
 
 import numpy as np
 
-from siftline.plugin import Bytes, FeatureIds, Hashes, Indexes, Values, kernel
+from siftline.plugin import Bytes, FeatureIds, Hashes, Indexes, Values, inline, kernel
 
 NO_GRAM = np.uint32(0)
 ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -20,7 +20,7 @@ WORD_BYTES = np.array(
 )
 
 
-@kernel
+@inline
 def _feature_id(state: np.uint64) -> np.uint32:
     return max(np.uint32(state >> HALF), np.uint32(1))
 
@@ -114,7 +114,7 @@ def distinct(
     longest = 0
     for row in range(len(offsets) - 1):
         longest = max(longest, offsets[row + 1] - offsets[row])
-    seen = np.empty(16 * longest + 16, np.uint32)
+    seen, fresh = np.empty(16 * longest + 16, np.uint32), np.empty(longest, np.uint32)
     count = np.uint64(bounds[group - 1, -1] if group else 0)
     bounds[group, 0] = count
     for row in range(len(offsets) - 1):
@@ -123,13 +123,16 @@ def distinct(
             bits += 1
         seen[: 1 << bits] = NO_GRAM
         mask, shift = np.uint64((1 << bits) - 1), np.uint64(64 - bits)
-        for feature in ids[offsets[row] : offsets[row + 1]]:
+        own = ids[offsets[row] : offsets[row + 1]]
+        for at, feature in enumerate(own):
             place = np.uint64(feature) * scatter >> shift
             while min(seen[place], seen[place] ^ feature) != 0:  # neither free nor this id
                 place = (place + ONE) & mask
+            fresh[at], seen[place] = seen[place] ^ feature, feature
+        # In a loop of its own: the search would wait to learn where each id is stored.
+        for feature in fresh[: len(own)]:
             kept[count] = feature
-            count += np.uint64(seen[place] != feature)
-            seen[place] = feature
+            count += np.uint64(feature != NO_GRAM)
         bounds[group, row + 1] = count
 
 

@@ -4,14 +4,26 @@ from functools import cache
 
 import numpy as np
 
-from siftline.plugin import Bytes, Indexes, Spans, Words, byte_class, character, find, inline, kernel
+from siftline.plugin import (
+    WIDTH,
+    Bytes,
+    Indexes,
+    Spans,
+    Words,
+    byte_class,
+    character,
+    inline,
+    kernel,
+    lowest_bit,
+    marks,
+)
 from siftline_plugins.characters import property_table
 
 OTHER, LETTER, DIGIT, MARK, UNSPACED, APOSTROPHE, POINT = range(7)
 
 MAX_TOKEN_BYTES = 64
 _MAY_START = byte_class(rb"[0-9A-Za-z\x80-\xff]")
-_MAY_END = byte_class(rb"[^0-9A-Za-z]")
+_PLAIN = byte_class(rb"[0-9A-Za-z]")
 
 
 def find_words(sentences: Spans) -> Words:
@@ -50,20 +62,16 @@ def _kind(data: Bytes, at: int, end: int, kinds: Bytes) -> tuple[int, int]:
 @inline
 def _word_end(data: Bytes, at: int, end: int, last: int, kinds: Bytes) -> int:
     """Where a word ends whose character before `at` is of the kind `last`."""
-    while True:
-        if last != UNSPACED:
-            plain = find(data, at, end, _MAY_END)
-            last, at = kinds[data[np.uint64(plain - 1)]] if plain > at else last, plain
-        if at == end:
-            return at
+    while at < end:
         kind, after = _kind(data, at, end, kinds)
         if last != UNSPACED and LETTER <= kind <= DIGIT:
             last = kind
         elif kind != MARK:
             joins = ((kind == APOSTROPHE) & (last == LETTER)) | ((kind == POINT) & (last == DIGIT))
             if not joins or after == end or _kind(data, after, end, kinds)[0] != last:
-                return at
+                break
         at = after
+    return at
 
 
 @kernel
@@ -76,17 +84,27 @@ def _scan(
     starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
     sentences = np.empty(most, np.int64)
     offsets = np.zeros_like(rows)
-    count = 0
+    count = may_start = plain = 0
     for row in range(len(rows) - 1):
         for sentence in range(rows[row], rows[row + 1]):
             at, end = firsts[sentence], lasts[sentence]
-            while True:
-                start = find(data, at, end, _MAY_START)
-                if start == end:
+            marked = at - WIDTH
+            while at < end:
+                if at >= marked + WIDTH - 8:  # early, so that most words end within the marks
+                    marked, may_start, plain = (
+                        at,
+                        marks(data, at, _MAY_START),
+                        marks(data, at, _PLAIN),
+                    )
+                start = at + lowest_bit((may_start | 1 << WIDTH) >> at - marked)
+                if start >= end:
                     break
                 kind, at = _kind(data, start, end, kinds)
                 if kind != LETTER and kind != DIGIT and kind != UNSPACED:
                     continue
+                if plain >> start - marked & 1:
+                    at = min(start + lowest_bit(~plain >> start - marked), end)
+                    kind = kinds[data[np.uint64(at - 1)]]
                 at = _word_end(data, at, end, kind, kinds)
                 cut = min(at, start + MAX_TOKEN_BYTES)
                 while cut < at and data[cut] & 0xC0 == 0x80:

@@ -78,14 +78,23 @@ def lowest_bit(_typing: Any, bits: Any) -> Any:
 
 @intrinsic
 def copy(_typing: Any, source: Any, start: Any, end: Any, target: Any, at: Any) -> Any:
-    """Write the bytes `source[start:end]` into `target` from `at` on, and return where they end."""
+    """Append the bytes `source[start:end]` to `target[:at]`, and return where they end.
+
+    What `target` holds after that is lost.
+    """
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         read, start, end, written, at = arguments
         count = builder.sub(end, start)
-        origin = _address(context, builder, source, read, start, count)[0]
-        goal = _address(context, builder, target, written, at, count)[0]
-        cgutils.raw_memcpy(builder, goal, origin, count, 1)
+        origin, left = _address(context, builder, source, read, start, count)
+        goal, room = _address(context, builder, target, written, at, count)
+        is_short = builder.icmp_signed("<=", count, _WORD(WIDTH))
+        for size in (left, room):
+            is_short = builder.and_(is_short, builder.icmp_signed(">=", size, _WORD(WIDTH)))
+        with builder.if_else(is_short, likely=True) as ways:
+            for way, size in zip(ways, (_WORD(WIDTH), count), strict=True):
+                with way:  # a fixed size needs no call
+                    cgutils.raw_memcpy(builder, goal, origin, size, 1)
         return builder.add(at, count)
 
     return types.int64(source, types.int64, types.int64, target, types.int64), generate

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from siftline.plugin import Bytes, byte_class, copy, find, inline, kernel
 from siftline_plugins.mail.html.styles import MAX_STYLE
-from siftline_plugins.mail.html.tags import ANCHOR, IS_END, STYLED, VOID
+from siftline_plugins.mail.html.tags import ANCHOR, IS_END, NAMED, STYLED, VOID
 from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie
 
 Table = NDArray[np.int32]
@@ -33,7 +33,7 @@ class Outline(NamedTuple):
     that it and the text after it belong to. The last row has only a start: the page's end."""
     parents: Table
     stylings: list[bytes]
-    """The name and styling attributes of each, as in `font color="red" size="2"`."""
+    """Each one's styling attributes, after any name that matters: `font color="red" size="2"`."""
 
 
 def outline(page: bytes, names: Trie) -> Outline:
@@ -82,7 +82,7 @@ def _walk(page: bytes, names: Trie, styling: Trie) -> tuple[Table, Table, Bytes]
         else:
             kind, at = _name(page, start + 1, 62, names)
             stylings[size] = 0
-            written = copy(page, start + 1, min(at, start + 9), stylings, size + 1)
+            written = copy(page, start + 1, at if kind & NAMED else start + 1, stylings, size + 1)
             kind |= STYLED if kind & ANCHOR else 0
             while at + 1 < len(page) and page[at] == 32:
                 attribute = at

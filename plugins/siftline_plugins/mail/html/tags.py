@@ -14,8 +14,8 @@ SPECIAL_NAMES = (
     *("style", "script", "title", "template", "iframe", "noembed", "noframes", "datalist", "rp"),
     *LITERAL_NAMES,
 )
-BLOCK, BREAK, PRE, SPECIAL, FORMAT, INERT, PAGE, VOID, ANCHOR = (1 << n for n in range(9))
-STYLED, IS_END = 1 << 9, 1 << 10
+BLOCK, BREAK, PRE, SPECIAL, FORMAT, INERT, PAGE, VOID, ANCHOR, NAMED = (1 << n for n in range(10))
+STYLED, IS_END = 1 << 10, 1 << 11
 """What an outline adds to the kind of a tag."""
 TAGS = build_trie(
     numbered(
@@ -30,6 +30,7 @@ TAGS = build_trie(
             VOID: """area base basefont bgsound br col embed frame hr img input keygen link meta
                 param source track wbr""",
             ANCHOR: "a",
+            NAMED: "a body font td th",  # their look depends on their name
         }
     )
 )

@@ -13,13 +13,19 @@ Content-Type: text/html; charset=utf-8
 <p>This mail takes the rarer ways through the stages: <a href="http://example.org">schön</a>.
 """
 _DOCUMENTS = [Document(raw=_MAIL.encode()), Document(text="A text that is far too long. " * 1000)]
+_USUAL_THRESHOLD = 700
 
 
 def prime(config: Config) -> None:
-    """Score and learn on a scratch model. Blocks. A faulty plugin is left for real work to find."""
+    """Score and learn on a scratch model, before a long run opens its own. Blocks.
+
+    A faulty plugin is left for real work to find.
+    """
     with suppress(Exception):
         _exercise(Model(config))
     gc.collect()  # its stages hold their tables in reference cycles
+    gc.freeze()  # else each full collection walks numba's objects, and documents wait
+    gc.set_threshold(_USUAL_THRESHOLD)  # a command starts with a far higher one
 
 
 def _exercise(model: Model) -> None:

@@ -1,5 +1,7 @@
 """Letters of other scripts that pass for Latin ones."""
 
+from functools import cache
+
 import regex
 
 _PAIRS = """
@@ -18,8 +20,8 @@ _CLASS = f"[{''.join(LOOKALIKES)}]"
 
 _REAL_FOREIGN = rf"[[\p{{Cyrillic}}\p{{Greek}}\p{{Armenian}}]--{_CLASS}]"
 _LETTER = rf"[\p{{Latin}}\p{{M}}{_REAL_FOREIGN}{_CLASS}]"
-_SUSPECT = regex.compile(rf"(?V1)(?<!{_LETTER})[\p{{Latin}}--{_CLASS}]*+{_CLASS}{_LETTER}*+")
-_FOREIGN = regex.compile(f"(?V1){_REAL_FOREIGN}")
+_SUSPECT = rf"(?V1)(?<!{_LETTER})[\p{{Latin}}--{_CLASS}]*+{_CLASS}{_LETTER}*+"
+_compiled = cache(regex.compile)  # on first use, since most runs never need them
 
 
 def unmask(text: str) -> str:
@@ -27,14 +29,14 @@ def unmask(text: str) -> str:
 
     In a text that is itself Cyrillic or Greek, a word must be at least half Latin for that.
     """
-    start = text[:1000]
-    is_foreign = 10 * len(_FOREIGN.findall(start)) > len(start)
+    start, foreign = text[:1000], _compiled(f"(?V1){_REAL_FOREIGN}")
+    is_foreign = 10 * len(foreign.findall(start)) > len(start)
 
     def to_latin(match: regex.Match[str]) -> str:
         word = match[0]
         latin = sum(letter.isalpha() and letter not in LOOKALIKES for letter in word)
-        if not latin or _FOREIGN.search(word) or (is_foreign and 2 * latin < len(word)):
+        if not latin or foreign.search(word) or (is_foreign and 2 * latin < len(word)):
             return word
         return word.translate(_TO_LATIN)
 
-    return _SUSPECT.sub(to_latin, text)
+    return _compiled(_SUSPECT).sub(to_latin, text)

@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import logging
+import os
 import pkgutil
 import sys
 from importlib.metadata import version
@@ -44,6 +45,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Else the collector walks what is imported again and again, and idle BLAS threads spin.
+    gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("siftline").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

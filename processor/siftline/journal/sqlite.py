@@ -119,6 +119,7 @@ class SqliteJournal(Journal):
     def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
         try:
             with closing(self._connect(WAIT_SECONDS)) as database, database:
+                database.execute("PRAGMA page_size = 16384")  # for a new file: a mail fits in one
                 database.execute("PRAGMA secure_delete = ON")
                 database.execute("PRAGMA synchronous = EXTRA")
                 database.execute(f"BEGIN {kind}")

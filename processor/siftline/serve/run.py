@@ -1,7 +1,6 @@
 """The life of `siftline serve`."""
 
 import asyncio
-import gc
 import logging
 import signal
 from contextlib import AsyncExitStack, suppress
@@ -19,8 +18,8 @@ log = logging.getLogger(__name__)
 
 def run(config: Config, http_address: str | None, spamd_address: str | None) -> None:
     """Serve until SIGTERM or SIGINT. Raises SiftlineError if it cannot start or go on."""
+    prime(config)
     with open_replica(config) as replica:
-        prime(config)
         # Accepting a connection on asyncio's own loop costs a fifth of a verdict more.
         uvloop.run(_serve(Service(replica), config, http_address, spamd_address))
     log.info("Stopped at position %d.", replica.model.position)
@@ -39,7 +38,6 @@ async def _serve(
         if spamd_address:
             listening = spamd.listen(service, spamd_address, config.serve.spamd)
             places.append(f"spamd at {await servers.enter_async_context(listening)}")
-        gc.freeze()  # else each full collection walks numba's objects, and clients wait
         following = asyncio.create_task(service.follow())
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, following.cancel)

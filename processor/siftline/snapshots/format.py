@@ -37,7 +37,7 @@ def pack(state: ModelState) -> bytes:
     shapes = {name: (array.dtype.str, array.shape) for name, array in state.arrays.items()}
     header = _Header(state.fingerprint, state.position, state.facts, shapes)
     body = io.BytesIO()
-    with zstd.ZstdFile(body, "w", level=1) as stream:
+    with zstd.ZstdFile(body, "w", level=-5) as stream:
         stream.write(msgspec.json.encode(header) + b"\n")
         for array in state.arrays.values():
             for piece in _pieces(array):

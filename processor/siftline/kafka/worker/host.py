@@ -23,6 +23,7 @@ from siftline.kafka.worker.report import Report
 from siftline.kafka.worker.tidy import Tidy
 from siftline.kafka.worker.worker import Worker
 from siftline.logs import describe
+from siftline.primer import prime
 from siftline.records.reader import Reader
 from siftline.replica import open_replica
 
@@ -55,6 +56,7 @@ class Host:
 
         `beside` is open on the event loop for as long as the worker works.
         """
+        prime(self.config)
         with broker_errors(self.config), ExitStack() as resources:
             replica = open_replica(self.config, local=self._cluster.local_journal)
             self.worker = Worker(

@@ -19,7 +19,6 @@ from siftline.kafka.worker.report import Report
 from siftline.kafka.worker.transactions import AbortedError
 from siftline.kafka.worker.vitals import Vitals
 from siftline.model import make_label
-from siftline.primer import prime
 from siftline.records.reader import Reader
 from siftline.replica import Replica
 
@@ -37,7 +36,6 @@ class Worker:
         self._config, self._reader, self._cluster = config, reader, cluster
         self._guard = Guard(config.worker.max_failures)
         self._guard.probe(replica.model)
-        prime(config)  # before the group waits for us
         self._outbox = Outbox(cluster.names, cluster.limits, reader)
         self._feedback = FeedbackQueue(config)
         self._aborts = 0

@@ -8,9 +8,12 @@ from siftline.documents import Document
 from siftline.model import Model
 
 _MAIL = """Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=
+Content-Type: multipart/mixed; boundary=wrong
+
+--part
 Content-Type: text/html; charset=utf-8
 
-<p>This mail takes the rarer ways through the stages: <a href="http://example.org">schön</a>.
+<p>This mаil takes the rarer ways through the stages: <a href="http://example.org">schön</a>.
 """
 _DOCUMENTS = [Document(raw=_MAIL.encode()), Document(text="A text that is far too long. " * 1000)]
 _USUAL_THRESHOLD = 700

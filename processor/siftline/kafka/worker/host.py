@@ -15,17 +15,18 @@ from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext
 from typing import Any, TypeVar
 
 import faust
+import uvloop
 
 from siftline.kafka.clients import BrokerError, broker_errors
 from siftline.kafka.items import Item
 from siftline.kafka.worker.cluster import Cluster
 from siftline.kafka.worker.report import Report
-from siftline.kafka.worker.tidy import Tidy
 from siftline.kafka.worker.worker import Worker
 from siftline.logs import describe
 from siftline.primer import prime
 from siftline.records.reader import Reader
 from siftline.replica import open_replica
+from siftline.replica.memory import release_unused
 
 STOP_SECONDS = 25
 TIDY_SECONDS = 5.0
@@ -62,7 +63,7 @@ class Host:
             self.worker = Worker(
                 self.config, self._reader, self._cluster, resources.enter_context(replica)
             )
-            asyncio.run(self._serve(beside or nullcontext()))
+            uvloop.run(self._serve(beside or nullcontext()))
             self._close()
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -92,7 +93,7 @@ class Host:
         app.boot_strategy.enable_kafka = False
         app.flow_control.resume()
         batches: faust.ChannelT[Any] = app.channel(maxsize=1)
-        handled, tidy = asyncio.Event(), Tidy(self.worker.replica)
+        handled = asyncio.Event()
 
         async def fetch() -> None:
             try:
@@ -126,7 +127,8 @@ class Host:
                 self.stop(BrokerError(f"{cause}, for {limit:g} s (worker.stall_seconds)"))
 
         async def tidy_up() -> None:
-            await self.call(tidy)
+            # Each client's thread keeps what its largest burst of records took.
+            await self.call(release_unused)
 
         app.task(fetch)
         app.timer(TIDY_SECONDS)(tidy_up)

@@ -18,7 +18,8 @@ from siftline.kafka.worker.vitals import Vitals
 
 BATCH_RECORDS, BATCH_BYTES = 1024, 4 * 2**20
 POLL_SECONDS = 0.05
-COMMIT_SECONDS = 0.5
+# Documents wait for a commit, so a busy worker makes fewer.
+IDLE_COMMIT_SECONDS, BUSY_COMMIT_SECONDS = 0.5, 2.0
 
 Positions = dict[tuple[str, int], int]
 """For a topic and a partition, the next offset to read."""
@@ -62,7 +63,7 @@ class Session:
         )
         self._batch: list[Item] = []
         self._done: Positions = {}
-        self._commit_at = 0.0
+        self._committed_at = 0.0
         self._feedback: list[TopicPartition] = []
         self._paused = False
         topics = [self._names.documents] + ([] if config.journal.shadow else [self._names.feedback])
@@ -83,11 +84,12 @@ class Session:
         return batch
 
     def deliver(self, records: list[Outgoing], done: Positions) -> None:
-        """Send the records that `done` stands for. Commits twice a second, once they are stored."""
+        """Send the records that `done` stands for. Commits now and then, once they are stored."""
         for record in records:
             self._sender.send(*record)
         self._done |= done
-        if time.monotonic() >= self._commit_at:
+        pause = BUSY_COMMIT_SECONDS if done else IDLE_COMMIT_SECONDS
+        if time.monotonic() - self._committed_at >= pause:
             self._commit()
 
     def hold_feedback(self, hold: bool) -> None:
@@ -114,7 +116,7 @@ class Session:
                 if error.args[0].fatal() or error.args[0].code() in _NO_RIGHT_TO_COMMIT:
                     raise
                 log.warning("A commit failed, so verdicts may repeat: %s", error.args[0].str())
-        self._commit_at = time.monotonic() + COMMIT_SECONDS
+        self._committed_at = time.monotonic()
 
     def _assigned(self, _: Consumer, partitions: list[TopicPartition]) -> None:
         self._feedback = [each for each in partitions if each.topic == self._names.feedback]

@@ -63,7 +63,7 @@ class Batch:
 
     def languages(self) -> list[str | None]:
         """Each document's language; None throughout if no stage has detected it."""
-        return self.get(LANGUAGE, [None] * len(self))
+        return self._columns.get(LANGUAGE.name) or [None] * len(self.documents)
 
     def add_features(self, features: Features) -> None:
         """Put more groups beside those that earlier stages made."""
@@ -72,6 +72,9 @@ class Batch:
 
 def batch_slices(documents: Sequence[Document]) -> Iterator[slice]:
     """Cuts documents into batches. One that is over BATCH_BYTES goes alone."""
+    if len(documents) == 1:
+        yield slice(1)
+        return
     sizes = [0, *accumulate([len(each.raw or each.text or "") for each in documents])]
     end = 0
     while end < len(documents):

@@ -22,6 +22,8 @@ FeatureIds = NDArray[np.uint32]
 Values = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
+_NO_BYTES = np.empty(0, np.uint8)
+
 
 def offsets_of(pieces: Sequence[Sequence[object]]) -> Indexes:
     """Where each of `pieces` starts once they are joined, and where the last one ends."""
@@ -37,6 +39,8 @@ class Texts:
 
     @classmethod
     def from_bytes(cls, pieces: Sequence[bytes]) -> Self:
+        if not any(pieces):  # as most fields of most documents are
+            return cls(_NO_BYTES, np.zeros(len(pieces) + 1, np.int64))
         # A read-only array would make numba compile every kernel a second time.
         return cls(np.frombuffer(bytearray().join(pieces), np.uint8), offsets_of(pieces))
 

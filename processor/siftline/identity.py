@@ -30,8 +30,8 @@ _FILTER_TAGS = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Far quicker than the above. It has no "i", since that also matches the Turkish ones there.
-_MAY_HAVE_VERDICT = re.compile("spam|junk|bulk|ph..?sh|rus|nfected|susp|unsure|external")
+# Far quicker than the above, whose "i" also matches the Turkish ones.
+_IN_A_VERDICT = "spam junk bulk phish phısh phi̇sh rus nfected susp unsure external".split()  # noqa: SIM905
 
 _MBOX_QUOTE = re.compile(rb"\n>+(?=From )")  # a search for "^" is slow
 _MAX_SUBJECT_BYTES = 4096
@@ -44,7 +44,7 @@ _AUTHORED = np.array([list(name.ljust(16, b":")) for name in _NAMES.split()], np
 
 def strip_filter_tags(subject: str) -> str:
     """The subject without the marks that spam filters put into it."""
-    if not _MAY_HAVE_VERDICT.search(subject.casefold()):
+    if not any(map(subject.casefold().__contains__, _IN_A_VERDICT)):
         return subject.strip()
     subject, found = _FILTER_TAGS.subn("", subject)
     return (_FILTER_TAGS.sub("", subject) if found else subject).strip()

@@ -31,24 +31,26 @@ class Judge:
     def verdicts(
         self, batch: Batch, classes: list[str], standings: list[Standing]
     ) -> list[Verdict]:
-        thresholds = [self.threshold(label) for label in classes]
+        probabilities = batch[SCORES].probabilities
         rows = zip(
             batch.documents,
-            batch[SCORES].probabilities.tolist(),
+            probabilities.tolist(),
+            probabilities.argmax(1).tolist(),
             batch.languages(),
             standings,
             strict=True,
         )
         verdicts = []
-        for document, row, language, (version, known, trained) in rows:
+        for document, row, best, language, (version, known, trained) in rows:
             status: Status = "untrained"
             label = None
             if trained:
-                status, best = "unsure", row.index(max(row))
-                if row[best] >= thresholds[best]:
+                status = "unsure"
+                if row[best] >= self.threshold(classes[best]):
                     status, label = "sure", classes[best]
-            probabilities = dict(zip(classes, row[:known], strict=False)) if known > 1 else {}
-            verdicts.append(Verdict(document.id, label, status, probabilities, language, version))
+            # Giving zip a keyword doubles this line's time.
+            chances = dict(zip(classes[:known], row)) if known > 1 else {}  # noqa: B905
+            verdicts.append(Verdict(document.id, label, status, chances, language, version))
         if batch.explain and len(classes) > 1:
             for row, verdict in enumerate(verdicts):
                 verdict.explanation = self._explain(batch, row, classes)

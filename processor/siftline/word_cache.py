@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -41,8 +41,9 @@ class WordCache:
                     break
                 self._clear(len(self._table))  # this batch alone may need a larger table
             self._count += len(new)
-            for language, chosen in _by_language(new, words.offsets, languages):
-                self._fill(slots, words, chosen, language)
+            for language, chosen in _by_language(new, words.offsets, languages).items():
+                if len(chosen):
+                    self._fill(slots, words, chosen, language)
         except BaseException:
             self._clear(self._capacity)  # claimed slots without a result would drop their words
             raise
@@ -71,12 +72,11 @@ class WordCache:
 
 def _by_language(
     words: Indexes, offsets: Indexes, languages: Sequence[str | None]
-) -> Iterator[tuple[str | None, Indexes]]:
-    numbers = {language: number for number, language in enumerate(set(languages))}
-    if len(numbers) == 1:
-        groups = [words]
-    else:
-        of_rows = np.array([numbers[language] for language in languages])
-        of_words = of_rows[offsets.searchsorted(words, "right") - 1]
-        groups = [words[of_words == number] for number in numbers.values()]
-    return (pair for pair in zip(numbers, groups, strict=True) if len(pair[1]))
+) -> dict[str | None, Indexes]:
+    present = set(languages)
+    if len(present) == 1:
+        return {languages[0]: words}
+    numbers = {language: number for number, language in enumerate(present)}
+    of_rows = np.array([numbers[language] for language in languages])
+    of_words = of_rows[offsets.searchsorted(words, "right") - 1]
+    return {language: words[of_words == number] for language, number in numbers.items()}

@@ -39,4 +39,7 @@ def unmask(text: str) -> str:
             return word
         return word.translate(_TO_LATIN)
 
-    return _compiled(_SUSPECT).sub(to_latin, text)
+    mend = _compiled(_SUSPECT).sub
+    return "\n".join(
+        [line if line.isascii() else mend(to_latin, line) for line in text.split("\n")]
+    )

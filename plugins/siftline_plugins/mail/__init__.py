@@ -1,8 +1,8 @@
 """Turns a mail into the text that its reader sees, and fields for the rest."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from siftline.plugin import FIELDS, TEXT, Batch, Stage, StageType, Texts, hookimpl
+from siftline.plugin import FIELDS, TEXT, Batch, Document, Stage, StageType, Texts, hookimpl
 from siftline_plugins.mail.links import add_link_hosts
 from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
@@ -20,26 +20,27 @@ class Mail(Stage[MailOptions]):
 
     def transform(self, batch: Batch) -> None:
         documents = batch.documents
-        if all(document.raw is None for document in documents):
-            batch[TEXT] = Texts.from_bytes([self._plain(document.text) for document in documents])
-            empty = Texts(np.empty(0, np.uint8), np.zeros(len(batch) + 1, np.int64))
-            batch[FIELDS] = dict.fromkeys(FIELD_NAMES, empty)
+        is_mail = [document.raw is not None for document in documents]
+        if not any(is_mail):
+            batch[TEXT] = Texts.from_bytes(self._plain(documents))
+            batch[FIELDS] = dict.fromkeys(FIELD_NAMES, Texts.from_bytes([b""] * len(documents)))
             return
         read = Reader(self.options).read
         rows = [
-            (self._plain(document.text), b"", *_NO_FIELDS)
+            (*self._plain([document]), b"", *_NO_FIELDS)
             if document.raw is None
             else read(document.raw)
             for document in documents
         ]
         text, links, *columns = map(Texts.from_bytes, zip(*rows, strict=True))
         fields = dict(zip(FIELD_NAMES, columns, strict=True))
-        is_mail = [document.raw is not None for document in documents]
         fields["signals"] = add_link_hosts(fields["signals"], links, text, is_mail)
         batch[TEXT], batch[FIELDS] = text, fields
 
-    def _plain(self, text: str | None) -> bytes:
-        return shorten((text or "").encode(errors="replace"), self.options.max_characters)
+    def _plain(self, documents: Sequence[Document]) -> list[bytes]:
+        most = self.options.max_characters
+        texts = [(document.text or "").encode("utf-8", "replace") for document in documents]
+        return [text if len(text) <= most else shorten(text, most) for text in texts]
 
 
 @hookimpl

@@ -16,6 +16,7 @@ _MAX_VALUE = 2048
 _KIND = re.compile(r"([\w.+-]{1,80})\s*+/\s*+([\w.+-]{1,80})", re.ASCII)
 _WORD = re.compile(r"[\w-]{1,40}", re.ASCII)
 _CHARSET = re.compile(r"\bcharset\s*+=(?:3D)?[\s\"'\\]*+([\w.:-]{1,40})", re.ASCII | re.IGNORECASE)
+_BOUNDARY = re.compile(rb'(?<=; )boundary="[^"\n]++"(?=\n)')
 _JOINS_LINES = re.compile(r'\bdelsp\s*+=[\s"]*+yes', re.IGNORECASE)
 
 
@@ -35,6 +36,8 @@ class Description(Struct, frozen=True, gc=False):
 @lru_cache(512)
 def describe_fields(fields: bytes) -> Description:
     """The description in the `Content-` fields that `read_header` picked."""
+    if (usual := _BOUNDARY.sub(b"", fields, 1)) != fields:  # it alone is new in every mail
+        return describe_fields(usual)
     return describe(parse_email_tree(fields + b"\n", mode="lazy"))
 
 

@@ -30,6 +30,7 @@ from siftline_plugins.ngrams.groups import (
     byte_group,
     character_group,
     field_group,
+    no_group,
     term_group,
 )
 from siftline_plugins.ngrams.hashing import distinct, occurrences
@@ -75,41 +76,37 @@ class Ngrams(Stage[NgramOptions]):
         self._scatter = np.uint64(secrets.randbits(64) | 1)
 
     def transform(self, batch: Batch) -> None:
-        groups = list(self._groups(batch))
-        ids = np.empty(sum(len(group.ids) for group in groups), np.uint32)
-        bounds = np.zeros((max(len(groups), 1), len(batch) + 1), np.int64)
-        for number, group in enumerate(groups):
-            distinct(group.ids, group.offsets, ids, bounds, number, self._scatter)
-        end = bounds[-1, -1]
-        lengths = [group.length for group in groups]
-        features = Features(ids[:end], np.ones(end, np.float32), bounds, None, lengths)
+        groups = self._groups(batch) or [no_group(len(batch))]
+        every_id, offsets, _, lengths = zip(*groups, strict=True)
+        ids, values, bounds = distinct(np.concatenate(every_id), np.array(offsets), self._scatter)
+        features = Features(ids, values, bounds, None, lengths)
         if self.options.tf != "binary":
-            for group, kept in zip(groups, bounds, strict=False):
-                self._count(group, ids, kept, features.values)
+            for group, kept in zip(groups, bounds, strict=True):
+                self._count(group, ids, kept, values)
         if batch.explain:
             features.names = [
                 name
-                for group, kept in zip(groups, bounds, strict=False)
+                for group, kept in zip(groups, bounds, strict=True)
                 for name in _names(group, ids, kept)
             ]
         batch.add_features(features)
 
-    def _groups(self, batch: Batch) -> Iterator[Group]:
-        options = self.options
-        fields = batch.get(FIELDS, {})
-        if any(options.words):
-            yield term_group(batch[TERMS], batch[TOKENS], options.words)
-        if any(options.characters):
-            yield character_group(batch[TEXT], options.characters)
+    def _groups(self, batch: Batch) -> list[Group]:
+        options, groups = self.options, []
+        if options.words[0]:
+            groups.append(term_group(batch[TERMS], batch[TOKENS], options.words))
+        if options.characters[0]:
+            groups.append(character_group(batch[TEXT], options.characters))
         if options.bytes:
-            yield byte_group("bytes", batch[TEXT], options.bytes, options.byte_limit)
-        for name, field in sorted(fields.items()):
+            groups.append(byte_group("bytes", batch[TEXT], options.bytes, options.byte_limit))
+        for name, field in sorted(batch.get(FIELDS, {}).items()):
             if not len(field.data):
                 continue
             if name == UNDECODED and options.bytes:
-                yield byte_group(name, field, options.bytes, options.byte_limit)
+                groups.append(byte_group(name, field, options.bytes, options.byte_limit))
             elif name != UNDECODED and options.fields:
-                yield field_group(name, field)
+                groups.append(field_group(name, field))
+        return groups
 
     def _count(self, group: Group, ids: FeatureIds, bounds: Indexes, values: Values) -> None:
         occurrences(group.ids, group.offsets, ids, bounds, values)

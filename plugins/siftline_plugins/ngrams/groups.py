@@ -31,6 +31,10 @@ class Group(NamedTuple):
     length: float = 1.0
 
 
+def no_group(rows: int) -> Group:
+    return Group(np.empty(0, np.uint32), np.zeros(rows + 1, np.int64), list)
+
+
 def term_group(terms: Words, tokens: Words, sizes: Sizes) -> Group:
     def names() -> list[str]:
         written = [token.lower() for token in tokens.strings()]

@@ -99,41 +99,51 @@ def field_grams(data: Bytes, offsets: Indexes, salt: np.uint64) -> tuple[Feature
 
 @kernel
 def distinct(
-    ids: FeatureIds,
-    offsets: Indexes,
-    kept: FeatureIds,
-    bounds: Indexes,
-    group: int,
-    scatter: np.uint64,
-) -> None:
-    """Write each document's ids, without repeats, into `kept` after the earlier groups.
+    ids: FeatureIds, offsets: Indexes, scatter: np.uint64
+) -> tuple[FeatureIds, Values, Indexes]:
+    """Each document's ids without repeats, a 1 for each, and their bounds as in `Features`.
 
+    The groups follow each other in `ids`, and each has a row of `offsets` from its own start.
     `scatter` is any odd number. It does not change the result, and while it is secret nobody can
     craft a text that makes the search slow.
     """
-    longest = 0
-    for row in range(len(offsets) - 1):
-        longest = max(longest, offsets[row + 1] - offsets[row])
+    kept, bounds = np.empty_like(ids), np.empty_like(offsets)
+    rows, longest = offsets.shape[1] - 1, 0
+    for group in range(len(offsets)):
+        for row in range(rows):
+            longest = max(longest, offsets[group, row + 1] - offsets[group, row])
     seen, fresh = np.empty(16 * longest + 16, np.uint32), np.empty(longest, np.uint32)
-    count = np.uint64(bounds[group - 1, -1] if group else 0)
-    bounds[group, 0] = count
-    for row in range(len(offsets) - 1):
-        bits = 4
-        while 1 << bits < 8 * (offsets[row + 1] - offsets[row]):
-            bits += 1
-        seen[: 1 << bits] = NO_GRAM
-        mask, shift = np.uint64((1 << bits) - 1), np.uint64(64 - bits)
-        own = ids[offsets[row] : offsets[row + 1]]
-        for at, feature in enumerate(own):
-            place = np.uint64(feature) * scatter >> shift
-            while min(seen[place], seen[place] ^ feature) != 0:  # neither free nor this id
-                place = (place + ONE) & mask
-            fresh[at], seen[place] = seen[place] ^ feature, feature
-        # In a loop of its own: the search would wait to learn where each id is stored.
-        for feature in fresh[: len(own)]:
-            kept[count] = feature
-            count += np.uint64(feature != NO_GRAM)
-        bounds[group, row + 1] = count
+    count, start = np.uint64(0), 0
+    for group in range(len(offsets)):
+        bounds[group, 0] = count
+        for row in range(rows):
+            size = offsets[group, row + 1] - offsets[group, row]
+            _mark_repeats(ids, start, size, scatter, seen, fresh)
+            # In a loop of its own: the search would wait to learn where each id is stored.
+            for at in range(np.uint64(size)):
+                kept[count] = fresh[at]
+                count += np.uint64(fresh[at] != NO_GRAM)
+            bounds[group, row + 1], start = count, start + size
+    return kept[:count], np.ones(count, np.float32), bounds
+
+
+@inline
+def _mark_repeats(
+    ids: FeatureIds, start: int, size: int, scatter: np.uint64, seen: FeatureIds, fresh: FeatureIds
+) -> None:
+    """Copy `size` ids into `fresh`, with NO_GRAM for each that came before."""
+    bits = 4
+    while 1 << bits < 8 * size:
+        bits += 1
+    mask, shift = np.uint64((1 << bits) - 1), np.uint64(64 - bits)
+    for place in range(mask + ONE):
+        seen[place] = NO_GRAM
+    for at in range(np.uint64(size)):
+        feature = ids[np.uint64(start) + at]
+        place = np.uint64(feature) * scatter >> shift
+        while min(seen[place], seen[place] ^ feature) != 0:  # neither free nor this id
+            place = (place + ONE) & mask
+        fresh[at], seen[place] = seen[place] ^ feature, feature
 
 
 @kernel

@@ -22,14 +22,16 @@ def prefetch(_typing: Any, table: Any, row: Any) -> Any:
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array = context.make_array(table)(context, builder, arguments[0])
-        place = arguments[1]
-        for width in cgutils.unpack_tuple(builder, array.shape)[1:]:
-            place = builder.mul(place, width)
+        places = [arguments[1]]
+        for width in cgutils.unpack_tuple(builder, array.shape)[1:]:  # a row may span two lines
+            first = builder.mul(arguments[1], width)
+            places = [first, builder.add(first, builder.sub(width, _WORD(1)))]
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for_reading, into_every_cache, of_data = map(cgutils.int32_t, (0, 3, 1))
-        pointer = builder.bitcast(builder.gep(array.data, [place]), cgutils.voidptr_t)
-        builder.call(function, [pointer, for_reading, into_every_cache, of_data])
+        for place in places:
+            pointer = builder.bitcast(builder.gep(array.data, [place]), cgutils.voidptr_t)
+            builder.call(function, [pointer, for_reading, into_every_cache, of_data])
 
     return types.void(table, types.uint64), generate
 

@@ -128,7 +128,7 @@ class Host:
 
         async def tidy_up() -> None:
             # Each client's thread keeps what its largest burst of records took.
-            await self.call(release_unused)
+            await asyncio.to_thread(release_unused)
 
         app.task(fetch)
         app.timer(TIDY_SECONDS)(tidy_up)

@@ -74,9 +74,13 @@ HOP_WORDS = build_trie(
 )
 
 
-def read_header(raw: bytes, start: int, end: int, room: int) -> tuple[bytes, bytes, bytes, int]:
-    """About `room` bytes of fields to learn from, those that describe the content, the subject,
-    and where the body starts. Each field is one line.
+Header = tuple[bytes, bytes, bytes, int]
+"""The fields to learn from, those that describe the content, the subject, and where the body
+starts. Each field is one line."""
+
+
+def read_header(raw: bytes, start: int, end: int, room: int) -> Header:
+    """Keeps about `room` bytes of fields to learn from.
 
     Lines that are no fields are skipped if a known field follows them; otherwise they begin the
     body.

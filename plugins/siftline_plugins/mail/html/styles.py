@@ -29,6 +29,7 @@ _NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d{1,9})?|\.\d{1,9})"
 _LENGTH = re.compile(rf"(?<!\S)({_NUMBER})(%|[a-z]*)")
 _SHAPE = re.compile(r"(?:rect|circle|scale[xy]?)\(([^)]*)")
 _COLOR = re.compile(r"[#\w]++(?:\([^()]{0,60}\))?")
+_SIX_DIGITS = re.compile(r"#[0-9a-fA-F]{6}")
 _PIXELS = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
 _PIXELS |= {"vw": 8, "vh": 6}
 _OF_PARENT = {"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
@@ -56,9 +57,7 @@ def as_css(attribute: str, value: str) -> str:
     """The declarations that `style`, or an attribute from before CSS, stands for."""
     if attribute in ("color", "text", "bgcolor"):
         value = value.strip()
-        value = (
-            "#" + value if len(value) == 6 and not value.strip("0123456789abcdefABCDEF") else value
-        )
+        value = "#" + value if _SIX_DIGITS.fullmatch("#" + value) else value
         return f"{'background' if attribute == 'bgcolor' else 'color'}:{value[:80]}"
     if attribute == "background":
         return "background-image:url()" if value else ""
@@ -68,9 +67,16 @@ def as_css(attribute: str, value: str) -> str:
 @lru_cache(4096)
 def read_style(css: str) -> Style:
     """The later declaration wins, unless the earlier is important. Never raises."""
-    found = _DECLARATION.findall(";" + COMMENT.sub("", css.lower()))
+    css = COMMENT.sub("", css) if "/*" in css else css
+    found = _DECLARATION.findall(";" + css.lower())
     if "!" in css:
         found.sort(key=lambda declaration: bool(declaration[2]))
+    return _style_of(*found)
+
+
+@lru_cache(4096)
+def _style_of(*found: tuple[str, str, str]) -> Style:
+    """Many styles differ only in what has no bearing here, such as the typeface."""
     said = {_SAME_AS.get(name, name): value.strip() for name, value, _ in found}
     display, visibility = said.get("display", ""), said.get("visibility", "")
     is_block = UNSET
@@ -130,6 +136,8 @@ def _color(value: str) -> int:
     """A picture, and a colour that is not worked out, are UNKNOWN."""
     if value in _INHERITED or value == "none":
         return UNSET
+    if _SIX_DIGITS.fullmatch(value):  # most new colours, and tinycss2 is slow
+        return int(value[1:], 16)
     if "url(" not in value and "gradient(" not in value:
         for word in _COLOR.findall(value)[:4]:
             try:

@@ -82,7 +82,7 @@ def _value(html: bytes, at: int) -> tuple[int, int, int]:
     while at < len(html) and _is_blank(html[at]):
         at += 1
     if at < len(html) and html[at] in (34, 39):
-        end = _skip(html, at + 1, np.int64(html[at]))
+        end = _skip(html, at + 1, html[at])
         return at + 1, end, min(end + 1, len(html))
     start = at
     at = find(html, at, len(html), _VALUE_END)

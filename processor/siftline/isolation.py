@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 def isolating(
     rows: Sequence[Row],
     work: Callable[[Sequence[Row]], Sequence[Result]],
-    failed: Callable[[Exception], Result],
+    failed: Callable[[Row, Exception], Result],
 ) -> Sequence[Result]:
     """What `work` gives for each row, or `failed` for one on which it raises.
 
@@ -20,6 +20,6 @@ def isolating(
         return work(rows)
     except Exception as error:
         if len(rows) <= 1:
-            return [failed(error) for _ in rows]
+            return [failed(row, error) for row in rows]
     half = len(rows) // 2
     return [*isolating(rows[:half], work, failed), *isolating(rows[half:], work, failed)]

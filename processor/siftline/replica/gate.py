@@ -55,5 +55,5 @@ def _try(pipeline: Pipeline, documents: Sequence[Document]) -> Sequence[InputErr
     return [None] * len(documents)
 
 
-def _fault(error: Exception) -> InputError | None:
+def _fault(_: Document, error: Exception) -> InputError | None:
     return InputError(f"a stage fails on it: {harmless(error)}")

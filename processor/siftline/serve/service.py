@@ -202,7 +202,7 @@ class Service:
             await asyncio.sleep(HURRIED_SECONDS)
 
 
-def _failure(error: Exception) -> Answer:
+def _failure(_: Document, error: Exception) -> Answer:
     if isinstance(error, SiftlineError):
         return error
     log.warning("A stage failed on a document: %s", describe(error))

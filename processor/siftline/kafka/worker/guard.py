@@ -1,10 +1,11 @@
 """Tells a record that breaks a plugin from a plugin that is broken."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from siftline.documents import Document, Verdict
 from siftline.errors import InputError, SiftlineError, StateError
+from siftline.isolation import isolating
 from siftline.kafka.items import Item
 from siftline.logs import describe
 from siftline.model import Model
@@ -48,8 +49,25 @@ class Guard:
 
     def classify(self, model: Model, items: list[Item]) -> list[tuple[Item, Document, Verdict]]:
         """The items that get a verdict, in order. Those without a document are passed over."""
-        pairs = [(item, item.content.document) for item in items if item.content]
-        return self._classify(model, [(item, document) for item, document in pairs if document])
+        pairs = [(item, each) for item in items if item.content and (each := item.content.document)]
+
+        def work(rows: Sequence[tuple[Item, Document]]) -> Sequence[Verdict | None]:
+            verdicts = model.classify([document for _, document in rows])
+            self.note_success()
+            return verdicts
+
+        def failed(row: tuple[Item, Document], error: Exception) -> None:
+            if isinstance(error, StateError):
+                raise error
+            self.probe(model)
+            self._blame(row[0], error, "stage")
+
+        verdicts = isolating(pairs, work, failed) if pairs else ()
+        return [(*pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True) if verdict]
+
+    def note_success(self) -> None:
+        """The stages have coped with a document."""
+        self._streaks["stage"] = 0
 
     def probe(self, model: Model) -> None:
         """Raise PluginError unless the model can classify a harmless document."""
@@ -62,26 +80,6 @@ class Guard:
         if len(errors) == len(PROBES):
             words = "" if isinstance(errors[0], SiftlineError) else f": {errors[0]}"
             raise PluginError(f"a stage fails on every document: {describe(errors[0])}{words}")
-
-    def _classify(
-        self, model: Model, pairs: list[tuple[Item, Document]]
-    ) -> list[tuple[Item, Document, Verdict]]:
-        if not pairs:
-            return []
-        try:
-            verdicts = model.classify([document for _, document in pairs])
-        except StateError:
-            raise
-        except Exception as error:
-            if len(pairs) == 1:
-                self.probe(model)
-                self._blame(pairs[0][0], error, "stage")
-                return []
-        else:
-            self._streaks["stage"] = 0
-            return [(*pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
-        half = len(pairs) // 2
-        return self._classify(model, pairs[:half]) + self._classify(model, pairs[half:])
 
     def _blame(self, item: Item, error: Exception, kind: str) -> None:
         if isinstance(error, InputError):

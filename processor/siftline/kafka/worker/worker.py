@@ -83,8 +83,9 @@ class Worker:
         if not items:
             return
         offers = []
-        for item, document, _ in self._guard.classify(self.replica.model, items):
-            assert item.content
+        for item in items:
+            if not (item.content and (document := item.content.document)):
+                continue
             source = f"{self._cluster.feedback.id}/{item.source.partition}/{item.source.offset}"
             try:
                 label = make_label(
@@ -96,8 +97,11 @@ class Worker:
         outcomes = self.replica.review([label for _, label in offers])
         for (item, label), outcome in zip(offers, outcomes, strict=True):
             if isinstance(outcome, InputError):
-                item.fault = outcome
+                # Scoring it tells whether the label is at fault, or a plugin is broken.
+                if self._guard.classify(self.replica.model, [item]):
+                    item.fault = outcome
             else:
+                self._guard.note_success()
                 report.labels.append((label, outcome))
         self._append([label for label, _ in report.labels])
 

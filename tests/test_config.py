@@ -32,6 +32,7 @@ def test_later_sources_win(tmp_path):
         ("logistic.rate=fast", "setting logistic.rate: Expected `float`"),
         ("logistic.rate=-1", "setting logistic.rate: Expected `float` > 0"),
         ("logistic.rate", "has no value"),
+        ("state=caf\udce9", "state has bytes that are not UTF-8"),
         ("logistics.rate=1", "unknown stage 'logistics'; did you mean 'logistic'"),
         ("verdict.treshold=1", "did you mean 'threshold'"),
         ("svm.rate=1", "'svm' has options but is not in `pipeline`"),

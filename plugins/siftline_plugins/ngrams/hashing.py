@@ -136,8 +136,8 @@ def _mark_repeats(
     while 1 << bits < 8 * size:
         bits += 1
     mask, shift = np.uint64((1 << bits) - 1), np.uint64(64 - bits)
-    for place in range(mask + ONE):
-        seen[place] = NO_GRAM
+    for free in range(mask + ONE):
+        seen[free] = NO_GRAM
     for at in range(np.uint64(size)):
         feature = ids[np.uint64(start) + at]
         place = np.uint64(feature) * scatter >> shift

@@ -1,9 +1,9 @@
 """The options that commands have in common."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from siftline.config import Config, load_config
@@ -35,7 +35,7 @@ Paths = Annotated[
 def configure(file: Path | None, overrides: list[str] | None, **flags: str | None) -> Config:
     """The settings of one run. Flags such as `state` win over every other source."""
     given = [
-        f"{name}={msgspec.json.encode(value).decode()}"
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
         for name, value in flags.items()
         if value is not None
     ]

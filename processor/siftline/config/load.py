@@ -16,6 +16,7 @@ from siftline.errors import ConfigError
 ENVIRONMENT_PREFIX = "SIFTLINE_"
 # What Kubernetes sets for a service whose name starts with siftline.
 _KUBERNETES = re.compile(r"_(?:port|service)(?:_|$)")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def load_config(
@@ -83,6 +84,8 @@ def _anchored(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _put(settings: dict[str, Any], path: list[str], value: str) -> None:
+    if _UNDECODED.search(value):
+        raise ConfigError(f"{'.'.join(path)} has bytes that are not UTF-8")
     for name in path[:-1]:
         settings = settings.setdefault(name, {})
         if not isinstance(settings, dict):

@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from numba.core import caching
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 _FunctionCache: Any = caching.FunctionCache
 
@@ -16,7 +16,7 @@ _FunctionCache: Any = caching.FunctionCache
 class KernelCache(_FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first set up its whole compiler, which is a third of a command's start-up.
-        rtsys.initialize(context)  # type: ignore[no-untyped-call]
+        rtsys.initialize(context)
         return self._load_overload(signature, context)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:

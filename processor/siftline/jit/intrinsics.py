@@ -42,7 +42,7 @@ def marks(_typing: Any, data: Any, at: Any, ranges: Any) -> Any:
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(_BYTE, WIDTH)
-        block = _load(context, builder, data, *arguments[:2], vector, WIDTH)
+        block = _load(context, builder, data, arguments[0], arguments[1], vector, WIDTH)
 
         def spread(number: Any) -> Any:
             first = builder.insert_element(vector(None), builder.trunc(number, _BYTE), _WORD(0))
@@ -63,7 +63,7 @@ def eight_bytes(_typing: Any, data: Any, at: Any) -> Any:
     """The bytes from `at` on as one number, the first of them lowest."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return _load(context, builder, data, *arguments, _WORD, 8)
+        return _load(context, builder, data, arguments[0], arguments[1], _WORD, 8)
 
     return types.uint64(data, types.int64), generate
 

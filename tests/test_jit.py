@@ -85,7 +85,7 @@ def test_a_kernel_is_cached_until_what_it_uses_from_another_file_changes(tmp_pat
     )
 
     def run(factor, added):
-        (tmp_path / "numbers_used.py").write_text(f"FACTOR = {factor}\n")
+        (tmp_path / "numbers_used.py").write_text(f"import numpy\nFACTOR = {factor}\n")
         (tmp_path / "other.py").write_text(
             "from siftline.plugin import inline\n"
             "from numbers_used import FACTOR\n"
@@ -97,4 +97,6 @@ def test_a_kernel_is_cached_until_what_it_uses_from_another_file_changes(tmp_pat
     assert run(10, 1) == [b"20", b"0"]
     assert run(10, 1) == [b"20", b"1"]
     assert run(10, 2) == [b"30", b"0"]
+    assert run("numpy.int32(20)", 2) == [b"60", b"0"]
+    assert run("numpy.int32(30)", 2) == [b"90", b"0"]
     assert run(20, 2) == [b"60", b"0"]

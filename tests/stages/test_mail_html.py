@@ -133,3 +133,9 @@ PIECES = ["&", ";", "amp", "not", "in", "eacute", "#233", "#x20AC", "#147", "z",
 def test_references_agree_with_the_standard_library(text):
     expected = " ".join(stdlib_html.unescape(text).split())
     assert body(html(text), stages=("mail",)) == expected
+
+
+@pytest.mark.parametrize("instruction", ["<?php echo 1 ?>", "<?x?>", '<?x style="\0\0" a="?>'])
+def test_a_processing_instruction_opens_no_element(instruction):
+    assert body(html(f"<p hidden>{instruction}x</p>seen")) == "seen"
+    assert body(html(f"<p>one{instruction}</p>two")) == "one\n\ntwo"

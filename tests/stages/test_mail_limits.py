@@ -3,6 +3,7 @@
 import base64
 import random
 import time
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -144,3 +145,30 @@ def test_damaged_mail_gives_valid_columns_whatever_the_batch():
 
     assert rows(prepare(*mails)) == [rows(prepare(mail))[0] for mail in mails]
     assert {len(identity(Document(raw=mail))) for mail in mails} == {16}
+
+
+def test_a_flattened_page_keeps_its_blocks_after_a_blank():
+    assert body(html("one <p>two\n<p>three" + "<b>" * 99), max_html_tags=5) == "one\n\ntwo\n\nthree"
+
+
+def traced(mails):
+    """The bytes that reading them leaves behind, and the most that it took."""
+    read(html("<style>b{color:red}</style><b>a"))
+    tracemalloc.start()
+    try:
+        for mail in mails:
+            assert body(mail).startswith("seen")
+        return tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_long_rule_is_not_copied_into_any_number_of_elements():
+    sheet = "<style>*{color:red;x:" + "&" * 2000 + "}</style>"
+    reopened = "".join(f"<b id={number}>" for number in range(30))
+    assert traced([html(f"{sheet}<p>{reopened}" + "<p>seen" * 500)])[1] < 20 * MB
+
+
+def test_repeated_declarations_are_not_remembered():
+    mails = [html(f"<p style='left:{number}px;{'top:;' * 800}'>seen") for number in range(50)]
+    assert traced(mails)[0] < 2 * MB

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import numpy as np
 from numba.core import caching
 from numba.core.runtime.nrt import rtsys
 
@@ -26,13 +27,13 @@ class KernelCache(_FunctionCache):  # type: ignore[misc]
 
 @cache
 def _digest(function: FunctionType) -> str:
-    """Of the files of all the functions that this one reaches, and of the numbers they name."""
+    """Of the files of all the functions that this one reaches, and of the constants they name."""
     digest, reached = hashlib.sha256(), [function]
     for each in reached:
         digest.update(_file_digest(each.__code__.co_filename))
         for name in each.__code__.co_names:
             value = inspect.unwrap(each.__globals__.get(name))  # type: ignore[arg-type]
-            if isinstance(value, int | float | tuple):
+            if isinstance(value, int | float | tuple | str | bytes | np.generic):
                 digest.update(repr(value).encode())
             elif isinstance(value, FunctionType) and value not in reached:
                 reached.append(value)

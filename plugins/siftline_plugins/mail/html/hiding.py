@@ -60,7 +60,7 @@ def _blends_in(color: int, background: int) -> bool:
 
 @kernel
 def _inherit(looks: Values, parents: Table) -> None:
-    for element in range(1, len(looks)):
+    for element in range(1, len(parents)):
         look, above = looks[element], looks[parents[element]]
         look[GONE] = above[GONE] or look[GONE]
         if look[PIXELS] == UNSET:

@@ -9,6 +9,7 @@ from siftline_plugins.mail.html.styles import UNSET
 from siftline_plugins.mail.html.tags import BLOCK, BREAK, IS_END, PRE, STYLED
 
 _WORD, _GAP = byte_class(rb"[^\s]"), byte_class(rb"[\s&]")
+_WORD_OR_EDGE = byte_class(rb"[\S\f]")  # in a flattened page, a form feed is a block's edge
 _WIDE_SPACES = (0x85, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
 
 
@@ -56,7 +57,7 @@ def _add_text(page: bytes, at: int, end: int, in_pre: int, out: Bytes, size: int
         else:
             out[size] = 32
             size += (out[size - 1] != 32) & (out[size - 1] != 10)
-            at = at if in_pre else find(page, at, end, _WORD)
+            at = at if in_pre else find(page, at, end, _WORD_OR_EDGE)
     return size
 
 

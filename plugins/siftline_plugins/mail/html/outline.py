@@ -72,6 +72,8 @@ def _walk(page: bytes, names: Trie, styling: Trie) -> tuple[Table, Table, Bytes]
         kind, element = 0, current
         if page[start + 1] == 33:
             at = _comment_end(page, start)
+        elif page[start + 1] == 63:  # a processing instruction, such as <?php ?>
+            at = find(page, start, len(page), _CLOSING)
         elif page[start + 1] == 47:
             kind, at = _name(page, start + 2, 62, names)
             if depth and not kind & VOID:

@@ -18,7 +18,7 @@ _ALWAYS = re.compile(r"@media\s*(?:all|(?:only\s+)?screen)?|@layer.*", re.IGNORE
 _PLAIN_SELECTOR = re.compile(r"[^:~]{1,200}")
 _STEP = re.compile(r"(?:\[[^]]*+]|\s*+[>+]\s*+|\S)++")
 _NAME = re.compile(r"\[[^]]*+]|[#.]?[\w-]+")
-_NODE_WORK, _CHARACTER_WORK = 50, 200
+_NODE_WORK, _CHARACTER_WORK, _WRITING_WORK = 50, 200, 25
 
 
 @dataclass
@@ -95,7 +95,9 @@ def _match(
                 nodes = _inside(nodes, outer, inner)
         except SelectolaxError:
             continue
-        allowance.spend(len(nodes) * TAG_WORK // 4)
+        # Each element gets a copy of the declarations.
+        if not allowance.spend(len(nodes) * (TAG_WORK // 4 + len(css) * _WRITING_WORK)):
+            break
         yield nodes, css
 
 

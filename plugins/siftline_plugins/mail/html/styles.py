@@ -71,13 +71,13 @@ def read_style(css: str) -> Style:
     found = _DECLARATION.findall(";" + css.lower())
     if "!" in css:
         found.sort(key=lambda declaration: bool(declaration[2]))
-    return _style_of(*found)
+    return _style_of(*{_SAME_AS.get(name, name): value for name, value, _ in found}.items())
 
 
 @lru_cache(4096)
-def _style_of(*found: tuple[str, str, str]) -> Style:
+def _style_of(*winners: tuple[str, str]) -> Style:
     """Many styles differ only in what has no bearing here, such as the typeface."""
-    said = {_SAME_AS.get(name, name): value.strip() for name, value, _ in found}
+    said = {name: value.strip() for name, value in winners}
     display, visibility = said.get("display", ""), said.get("visibility", "")
     is_block = UNSET
     if display.startswith(("inline", "contents", "block", "flex", "grid", "table", "list-item")):

@@ -78,6 +78,11 @@ def test_json_lines(write, read):
     assert (entries[0].by, entries[1].by, entries[1].document.raw) == ("alice", None, b"hello")
 
 
+def test_a_null_text_is_read_like_an_empty_cell(write, read):
+    as_json = read(write("a.jsonl", '{"label": "ham", "text": null}'))
+    assert rows(as_json) == rows(read(write("a.csv", "label,text\nham,\n"))) == [("ham", "")]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -2,8 +2,12 @@ import re
 import socket
 import subprocess
 
+import pytest
+
 from command import SIFTLINE, siftline
 from serve.web import Client, until
+from siftline.errors import ConfigError
+from siftline.serve.address import resolve
 
 
 def test_it_starts_both_servers_and_finishes_an_open_request_on_sigterm():
@@ -38,6 +42,11 @@ def test_a_port_in_use_is_one_line():
     assert (
         done.stderr.decode() == f"error: HTTP cannot listen on {address}: Address already in use\n"
     )
+
+
+def test_a_url_is_not_an_address():
+    with pytest.raises(ConfigError, match="not HOST:PORT"):
+        resolve("http://127.0.0.1:8783", "HTTP")
 
 
 def test_the_demo_stays_with_its_page_and_something_to_label():

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from siftline.cli.output import note, print_json, print_table
+from siftline.cli.shared import note_missing_state
 from siftline.config import Config
 from siftline.errors import InputError
 from siftline.journal.records import Retraction
@@ -27,6 +28,7 @@ def remove(config: Config, wanted: Retraction, yes: bool, dry_run: bool, json: b
 
     with open_storage(config, read_only=True) as storage:
         removal = plan(storage, wanted)
+    note_missing_state(config)
     if removal.horizon is not None:
         note(
             f"Labels from before {show_time(removal.horizon)} are out of reach: they were "
@@ -77,7 +79,7 @@ def _show(removal: "Removal") -> None:
 
 
 def _ask(removal: "Removal") -> None:
-    if not sys.stdin.isatty():
+    if sys.stdin.closed or not sys.stdin.isatty():
         raise InputError("there is no terminal to ask on, so nothing was changed; add --yes")
     typer.confirm(f"Remove {_amount(removal)}?", abort=True, err=True)
 

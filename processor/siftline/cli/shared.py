@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from siftline.cli.output import note
 from siftline.config import Config, load_config
 
 ConfigFile = Annotated[
@@ -40,3 +41,11 @@ def configure(file: Path | None, overrides: list[str] | None, **flags: str | Non
         if value is not None
     ]
     return load_config(file, [*(overrides or ()), *given])
+
+
+def note_missing_state(config: Config) -> None:
+    """For commands that only read: else a misspelt --state passes for an empty model."""
+    from siftline.replica.storage import state_folder
+
+    if not config.bootstrap and not (folder := state_folder(config)).exists():
+        note(f"There is no state folder {folder} yet, so the model is empty.")

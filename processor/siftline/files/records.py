@@ -43,8 +43,8 @@ class Fields:
                 raise InputError(f"the record has both {self.text!r} and {RAW_FIELD!r}")
             if raw or (raw is not None and text is None):
                 document = Document(raw=_from_base64(raw), id=name)
-            elif text is not None:
-                document = Document(text=text, id=name)
+            elif self.text in record:  # data frames write an empty cell as null
+                document = Document(text=text or "", id=name)
             else:
                 raise InputError(
                     f"the record has no {self.text!r} or {RAW_FIELD!r}; "

@@ -11,7 +11,7 @@ def resolve(address: str, server: str) -> tuple[list[str], int]:
     Raises ConfigError, which names the `server`.
     """
     name, _, port = address.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
+    if "/" in name or not port.isdecimal() or int(port) > 65535:
         raise ConfigError(f"the {server} address {address!r} is not HOST:PORT")
     try:
         found = socket.getaddrinfo(name.strip("[]") or "127.0.0.1", None)

@@ -15,6 +15,7 @@ from siftline.cli.shared import (
     Prefix,
     State,
     configure,
+    note_missing_state,
 )
 from siftline.files import in_batches, read_paths
 
@@ -49,4 +50,5 @@ def classify(
         if not count:
             note("No documents were found.")
         elif model.missing:
+            note_missing_state(config)
             note(f"The model is untrained and {model.missing}. Teach it with `siftline learn`.")

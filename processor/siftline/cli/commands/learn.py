@@ -83,7 +83,10 @@ class _Run:
             for entry in entries:
                 entry.by = self._by or entry.by
                 if not entry.label:
-                    raise InputError(f"{entry.place}: it has no label; give one with --label")
+                    raise InputError(
+                        f"{entry.place}: it has no label; give one with --label, or name the "
+                        "column that holds it by --set files.label_column=NAME"
+                    )
                 yield entry
         except InputError as error:
             self.fault = str(error)

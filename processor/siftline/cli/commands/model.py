@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from siftline.cli.output import note, print_json, print_table
-from siftline.cli.shared import Bootstrap, ConfigFile, Json, Overrides, Prefix, State, configure
+from siftline.cli.shared import (
+    Bootstrap,
+    ConfigFile,
+    Json,
+    Overrides,
+    Prefix,
+    State,
+    configure,
+    note_missing_state,
+)
 from siftline.errors import StateError
 
 if TYPE_CHECKING:
@@ -33,6 +42,7 @@ def show_model(
 
     config = configure(config_file, overrides, state=state, bootstrap=bootstrap, prefix=prefix)
     with open_replica(config, read_only=True) as replica:
+        note_missing_state(config)
         _describe(replica.model, json)
 
 
@@ -53,6 +63,7 @@ def export_file(
     config = configure(config_file, overrides, state=state, bootstrap=bootstrap, prefix=prefix)
     with open_replica(config, read_only=True) as replica:
         if not replica.model.labels:
+            note_missing_state(config)
             raise StateError("the model has learned nothing, so there is nothing to export")
         export_model(replica.model, file)
         _describe(replica.model, json)

@@ -55,8 +55,10 @@ def send(
 
     if sample == bool(paths):
         raise typer.BadParameter("give either PATH... or --sample")
-    config = configure(file, overrides, bootstrap=bootstrap, prefix=prefix)
     feedback = feedback or label is not None
+    if by and not feedback:
+        raise InputError("--by names the author of labels, so it needs --feedback or --label")
+    config = configure(file, overrides, bootstrap=bootstrap, prefix=prefix)
     topic = names(config).feedback if feedback else names(config).documents
     entries = read_paths(paths, config, label) if paths else synthetic_mails()
     sent = 0

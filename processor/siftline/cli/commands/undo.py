@@ -71,11 +71,11 @@ def forget(
     """Take back every label of these documents, and erase their text from the journal."""
     from siftline.identity import identity
 
+    yes = yes or not sys.stdin.isatty()  # first, since reading - closes standard input
     config = configure(config_file, overrides, state=state, bootstrap=bootstrap, prefix=prefix)
     identities = frozenset(identity(entry.document) for entry in read_paths(paths, config))
     if not identities:
         raise InputError("no documents were found")
-    yes = yes or not sys.stdin.isatty()
     removal = remove(config, Retraction(identities=identities), yes, dry_run, json)
     if removal and (unknown := len(identities - removal.documents)):
         note(f"Not in the journal: {counted(unknown, 'document')}.")

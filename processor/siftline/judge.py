@@ -32,10 +32,12 @@ class Judge:
         self, batch: Batch, classes: list[str], standings: list[Standing]
     ) -> list[Verdict]:
         probabilities = batch[SCORES].probabilities
+        # A learner that has met no class may give no column.
+        likeliest = probabilities.argmax(1).tolist() if probabilities.size else [0] * len(batch)
         rows = zip(
             batch.documents,
             probabilities.tolist(),
-            probabilities.argmax(1).tolist(),
+            likeliest,
             batch.languages(),
             standings,
             strict=True,

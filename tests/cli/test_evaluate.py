@@ -90,9 +90,8 @@ def test_sorted_input_gets_a_warning():
 
 
 def test_a_picture_without_matplotlib_says_what_to_install(sms, monkeypatch):
-    monkeypatch.delitem(sys.modules, "siftline.evaluation.plot", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(ConfigError, match=r"siftline\[plot\]"):
+    with pytest.raises(ConfigError, match=r'pip install "\.\[plot\]"'):
         run("evaluate", "sms.jsonl", "--plot", "curves.png")
 
 

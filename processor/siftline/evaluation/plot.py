@@ -1,20 +1,15 @@
-"""Draws the learning and ROC curves. Importing this raises ConfigError without matplotlib."""
+"""Draws the learning and ROC curves. Needs the extra `plot`."""
 
 from pathlib import Path
 
 import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
 
-from siftline.errors import ConfigError
 from siftline.evaluation import metrics
 from siftline.evaluation.report import FALSE_ALARM_RATE, Tally
-
-try:
-    from matplotlib import rc_context
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import FuncFormatter
-except ImportError as error:
-    raise ConfigError("--plot needs matplotlib: pip install 'siftline[plot]'") from error
 
 SUFFIXES = (".png", ".svg", ".pdf")
 _PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")

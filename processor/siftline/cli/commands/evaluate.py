@@ -11,6 +11,7 @@ import typer
 from siftline.cli.output import note, print_json, progress
 from siftline.cli.shared import ConfigFile, Json, Overrides, Paths, UnusedState, configure
 from siftline.errors import ConfigError, InputError
+from siftline.extras import import_extra
 from siftline.files import Entry, read_paths
 from siftline.journal.records import canonical_label
 
@@ -73,6 +74,7 @@ def evaluate(
     for output in filter(None, (scores, plot)):
         _check_output(output, paths)
     if plot:
+        import_extra("matplotlib", "plot", "--plot")
         from siftline.evaluation.plot import SUFFIXES, draw
 
         if plot.suffix.lower() not in SUFFIXES:

@@ -7,9 +7,9 @@ from struct import Struct
 
 import numpy as np
 
-from siftline.plugin import Values, inline, kernel
+from siftline.plugin import Indexes, Values, inline, kernel
 from siftline_plugins.mail.html import styles
-from siftline_plugins.mail.html.outline import Outline, Table
+from siftline_plugins.mail.html.outline import Outline
 from siftline_plugins.mail.html.styles import CLEAR, COLOR, DISPLAY, TINY, UNKNOWN, UNSET, Style
 
 # The columns of a look, which are the fields of a Style and then one more.
@@ -59,7 +59,7 @@ def _blends_in(color: int, background: int) -> bool:
 
 
 @kernel
-def _inherit(looks: Values, parents: Table) -> None:
+def _inherit(looks: Values, parents: Indexes) -> None:
     for element in range(1, len(parents)):
         look, above = looks[element], looks[parents[element]]
         look[GONE] = above[GONE] or look[GONE]

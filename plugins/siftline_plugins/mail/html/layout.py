@@ -2,9 +2,19 @@
 
 import numpy as np
 
-from siftline.plugin import Bytes, Values, byte_class, character, copy, find, inline, kernel
+from siftline.plugin import (
+    Bytes,
+    Indexes,
+    Values,
+    byte_class,
+    character,
+    copy,
+    find,
+    inline,
+    kernel,
+)
 from siftline_plugins.mail.html.hiding import GONE, HIDDEN, IS_BLOCK
-from siftline_plugins.mail.html.outline import AFTER, ELEMENT, END, KIND, START, Table
+from siftline_plugins.mail.html.outline import AFTER, ELEMENT, END, KIND, START
 from siftline_plugins.mail.html.styles import UNSET
 from siftline_plugins.mail.html.tags import BLOCK, BREAK, IS_END, PRE, STYLED
 
@@ -67,7 +77,7 @@ def _is_letter(byte: int) -> bool:
 
 
 @kernel
-def lay_out(page: bytes, tags: Table, looks: Values) -> tuple[Bytes, int, bool]:
+def lay_out(page: bytes, tags: Indexes, looks: Values) -> tuple[Bytes, int, bool]:
     """The text, with a blank line between blocks; a bit for each way in which some was hidden; and
     whether a tag stood inside a word."""
     out = np.empty(2 * len(page) + 3, np.uint8)

@@ -7,14 +7,12 @@ what it writes, tags are balanced, values have double quotes, and there are only
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from siftline.plugin import Bytes, byte_class, copy, find, inline, kernel
+from siftline.plugin import Bytes, Indexes, byte_class, copy, find, inline, kernel
 from siftline_plugins.mail.html.styles import MAX_STYLE
 from siftline_plugins.mail.html.tags import ANCHOR, IS_END, NAMED, STYLED, VOID
 from siftline_plugins.trie import ROOT, VALUE, Trie, build_trie
 
-Table = NDArray[np.int32]
 START, END, KIND, ELEMENT, AFTER = range(5)
 
 # How many bytes of each value count. A style may hold what the style sheets say, and its own.
@@ -28,10 +26,10 @@ _OPENING, _CLOSING, _QUOTE = byte_class(b"<"), byte_class(b">"), byte_class(b'"'
 class Outline(NamedTuple):
     """Elements that may look unlike their parents are numbered from 1. The paper is 0."""
 
-    tags: Table
+    tags: Indexes
     """For each tag or comment, its span and kind, and the numbers of the innermost such elements
     that it and the text after it belong to. The last row has only a start: the page's end."""
-    parents: Table
+    parents: Indexes
     stylings: list[bytes]
     """Each one's styling attributes, after any name that matters: `font color="red" size="2"`."""
 
@@ -62,10 +60,10 @@ def _comment_end(page: bytes, at: int) -> int:
 
 
 @kernel
-def _walk(page: bytes, names: Trie, styling: Trie) -> tuple[Table, Table, Bytes]:
+def _walk(page: bytes, names: Trie, styling: Trie) -> tuple[Indexes, Indexes, Bytes]:
     most = len(page) // 3 + 2
-    tags, parents = np.empty((most, 5), np.int32), np.empty(most, np.int32)
-    open_kinds, stylings = np.empty(most, np.int32), np.empty(len(page) + 1, np.uint8)
+    tags, parents = np.empty((most, 5), np.int64), np.empty(most, np.int64)
+    open_kinds, stylings = np.empty(most, np.int64), np.empty(len(page) + 1, np.uint8)
     count = depth = size = elements = current = parents[0] = 0
     start = find(page, 0, len(page), _OPENING)
     while start + 2 < len(page):

@@ -26,6 +26,7 @@ from timing import Cost, Race
 LOCAL_KAFKA = Path(__file__).parents[1] / "deploy" / "local-kafka"
 PARTITIONS = 4
 RATE, PACED = 500, 3000
+PACED_KINDS = ("relay", "siftline")
 ROUNDS = 3
 INPUTS = {"ordinary mail": ("spamassassin", "csdmc2010"), "short texts": ("sms-spam",)}
 
@@ -164,10 +165,14 @@ def costs() -> None:
             rows.append([what, round(found.cpu * 1e6), memory])
         print_table([name, "µs of CPU a mail", "peak MB a worker"], rows)
 
-        rows = []
-        for kind in ("relay", "siftline"):
-            with running(bootstrap, kind, name) as line:
-                line.latencies(split(name)[0][:1000])  # the broker's own code warms up slowly
-                found = line.latencies(split(name)[1][:PACED])
-            rows.append([kind, *(1000 * np.percentile(found, [50, 99])).tolist()])
+        rounds = [
+            {kind: _latency(bootstrap, kind, name) for kind in PACED_KINDS} for _ in range(ROUNDS)
+        ]
+        rows = [[kind, *np.median([r[kind] for r in rounds], 0).tolist()] for kind in PACED_KINDS]
         print_table([f"latency at {RATE} mails a second", "p50, ms", "p99, ms"], rows)
+
+
+def _latency(bootstrap: str, kind: str, name: str) -> np.ndarray:
+    with running(bootstrap, kind, name) as line:
+        line.latencies(split(name)[0][:1000])  # the broker's own code warms up slowly
+        return 1000 * np.percentile(line.latencies(split(name)[1][:PACED]), [50, 99])

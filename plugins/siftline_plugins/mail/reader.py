@@ -9,7 +9,7 @@ from siftline.plugin import as_sent
 from siftline_plugins.mail.body import Body
 from siftline_plugins.mail.charsets import decode_words, find_charset
 from siftline_plugins.mail.content import Part
-from siftline_plugins.mail.description import describe_fields
+from siftline_plugins.mail.description import Description, describe_fields
 from siftline_plugins.mail.header import Header, read_header
 from siftline_plugins.mail.options import MailOptions
 from siftline_plugins.mail.padding import shorten
@@ -34,12 +34,13 @@ class Reader:
         # Each step for all mails in turn, so that its code and tables stay in the CPU's cache.
         mails = list(map(_with_plain_lines, mails))
         headers = [read_header(raw, 0, len(raw), self._header_bytes) for raw in mails]
-        bodies = list(map(self._body, mails, headers))
-        return list(map(self._row, headers, bodies))
+        described = [describe_fields(header[1]) for header in headers]
+        by_kind = sorted(range(len(mails)), key=[each.kind for each in described].__getitem__)
+        bodies = {at: self._body(mails[at], headers[at], described[at]) for at in by_kind}
+        return [self._row(header, bodies[at]) for at, header in enumerate(headers)]
 
-    def _body(self, raw: bytes, header: Header) -> tuple[Body, bytes]:
+    def _body(self, raw: bytes, header: Header, described: Description) -> tuple[Body, bytes]:
         _, fields, _, start = header
-        described = describe_fields(fields)
         if described.is_text and not (described.name or described.attached):
             body = self._new_body([described.note])
             return body, body.text(Part(described, len(raw) - start, raw, start)).strip()

@@ -71,9 +71,11 @@ class Judge:
         ):
             weights[features.names[index]] += share
         weights.pop("", None)  # what has no readable name stays in the remainder
-        ranked = sorted(weights.items(), key=lambda reason: -abs(reason[1]))
-        most = self._options.reasons
-        supporting = [Reason(*reason) for reason in ranked if reason[1] > 0][:most]
-        opposing = [Reason(*reason) for reason in ranked if reason[1] < 0][:most]
+        top, bottom = (
+            sorted(weights, key=weights.__getitem__, reverse=reverse)[: self._options.reasons]
+            for reverse in (True, False)
+        )
+        supporting = [Reason(name, weights[name]) for name in top if weights[name] > 0]
+        opposing = [Reason(name, weights[name]) for name in bottom if weights[name] < 0]
         remainder = score - sum(reason.weight for reason in supporting + opposing)
         return Explanation(classes[label], classes[over], score, supporting, opposing, remainder)

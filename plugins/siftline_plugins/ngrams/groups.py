@@ -79,8 +79,13 @@ def character_group(text: Texts, sizes: Sizes) -> Group:
 
 
 def _runs(units: list[str], sizes: Sizes, between: str) -> list[str]:
+    """For each unit, the runs from it. Where none is that long, its place is empty."""
     lengths = range(sizes[0], sizes[1] + 1)
-    return [between.join(units[at : at + size]) for at in range(len(units)) for size in lengths]
+    runs = [""] * (len(units) * len(lengths))
+    for place, size in enumerate(lengths):
+        whole = list(map(between.join, zip(*(units[at:] for at in range(size)), strict=False)))
+        runs[place : len(whole) * len(lengths) : len(lengths)] = whole
+    return runs
 
 
 def _word_at_each_byte(piece: bytes) -> list[str]:

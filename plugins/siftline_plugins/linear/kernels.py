@@ -77,15 +77,17 @@ def score_row(
     scales[:] = 0
     for group in range(len(bounds)):
         start, end = np.uint64(bounds[group, row]), np.uint64(bounds[group, row + 1])
+        before = after = 0.0
         for number in range(1, logits.shape[1]):
             column = np.uint64(2 * number)
-            before = after = weighed = voted = 0.0
+            weighed = voted = 0.0
             for at in range(start, end):
-                prefetch(weights, ids[min(at + AHEAD, last)] & mask)
                 slot, value = ids[at] & mask, np.float64(values[at])
                 stressed = value + value * weights[slot, EMPHASIS]
-                before += value * value
-                after += stressed * stressed
+                if number == 1:
+                    prefetch(weights, ids[min(at + AHEAD, last)] & mask)
+                    before += value * value
+                    after += stressed * stressed
                 weighed += stressed * weights[slot, column - ONE]
                 voted += stressed * weights[slot, column]
             if 0 < after < np.inf:  # also passes over values that are not numbers

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import msgspec
@@ -21,12 +20,16 @@ from daemons import SIFTLINE, cpu_seconds, daemon, peak_megabytes
 from report import print_table
 from sets import distinct
 from siftline.files import Entry
-from timing import Cost, Race
+from timing import Cost, Race, medians
 
 LOCAL_KAFKA = Path(__file__).parents[1] / "deploy" / "local-kafka"
 PARTITIONS = 4
 RATE, PACED = 500, 3000
 PACED_KINDS = ("relay", "siftline")
+PEERS = {
+    "wabbit": ("a loop around Vowpal Wabbit", 2.5),
+    "river": ("a Faust agent around River", 10),
+}
 ROUNDS = 3
 INPUTS = {"ordinary mail": ("spamassassin", "csdmc2010"), "short texts": ("sms-spam",)}
 
@@ -130,39 +133,40 @@ def running(bootstrap: str, kind: str, name: str, *flags: str, copies: int = 1) 
         yield line
 
 
-def cost(bootstrap: str, kind: str, name: str, *flags: str, copies: int = 1) -> tuple[Cost, int]:
-    """The median cost, and the most memory that one process took."""
-    costs = []
-    for _ in range(ROUNDS if kind != "river" else 1):
-        with running(bootstrap, kind, name, *flags, copies=copies) as line:
-            costs.append(line.burst(split(name)[1]))
-            memory = max(map(peak_megabytes, line.sessions))
-    return Cost(*map(median, zip(*costs, strict=True))), memory
+def burst(bootstrap: str, kind: str, name: str, *flags: str, copies: int = 1) -> tuple[Cost, int]:
+    """The cost, and the most memory that one process took."""
+    with running(bootstrap, kind, name, *flags, copies=copies) as line:
+        return line.burst(split(name)[1]), max(map(peak_megabytes, line.sessions))
 
 
 def races() -> Iterator[Race]:
     with broker() as bootstrap:
         for name in INPUTS:
-            ours = cost(bootstrap, "siftline", name)[0]
-            if name == "ordinary mail":
-                theirs = cost(bootstrap, "wabbit", name)[0]
-                yield Race("worker", name, "a loop around Vowpal Wabbit", ours, theirs, 2.5)
-            theirs = cost(bootstrap, "river", name)[0]
-            yield Race("worker", name, "a Faust agent around River", ours, theirs, 10)
+            peers = PEERS if name == "ordinary mail" else {"river": PEERS["river"]}
+            found = medians(
+                {kind: burst(bootstrap, kind, name)[0] for kind in ("siftline", *peers)}
+                for _ in range(ROUNDS)
+            )
+            for kind, (peer, target) in peers.items():
+                yield Race("worker", name, peer, found["siftline"], found[kind], target)
 
 
 def costs() -> None:
     """Latency, and the cost of more workers and of exactly-once."""
-    name, rows = "ordinary mail", []
+    name = "ordinary mail"
+    setups = {
+        "one worker": (1,),
+        "two workers": (2,),
+        "four workers": (4,),
+        "one worker, exactly once": (1, "--set", "delivery=exactly-once"),
+    }
     with broker() as bootstrap:
-        for what, flags, copies in (
-            ("one worker", (), 1),
-            ("two workers", (), 2),
-            ("four workers", (), 4),
-            ("one worker, exactly once", ("--set", "delivery=exactly-once"), 1),
-        ):
-            found, memory = cost(bootstrap, "siftline", name, *flags, copies=copies)
-            rows.append([what, round(found.cpu * 1e6), memory])
+        found = {what: [] for what in setups}
+        for _ in range(ROUNDS):  # by turns, so that a busy minute does not fall on one alone
+            for what, (copies, *flags) in setups.items():
+                cost, memory = burst(bootstrap, "siftline", name, *flags, copies=copies)
+                found[what].append((cost.cpu * 1e6, memory))
+        rows = [[what, *map(round, np.median(each, 0).tolist())] for what, each in found.items()]
         print_table([name, "µs of CPU a mail", "peak MB a worker"], rows)
 
         rounds = [

@@ -19,6 +19,8 @@ class Faulty(Stage):
     def transform(self, batch):
         if fault() == "always":
             raise RuntimeError("out of order")
+        if fault() == "slow":
+            time.sleep(0.5)
         for text in (document.text or "" for document in batch.documents):
             if "POISON" in text and fault() != "cured":
                 raise RuntimeError(f"cannot digest {text}")

@@ -149,7 +149,8 @@ def test_a_topic_that_is_made_anew_is_read_from_its_start(site):
     assert site.model().labels == {"ham": 5, "spam": 5}
 
 
-def test_sigterm_in_mid_stream_repeats_and_loses_nothing(site):
+def test_sigterm_in_mid_stream_repeats_and_loses_nothing(site, fault):
+    fault.write_text("slow")  # so that the backlog outlasts the first worker
     site.create("documents", 2, cleanup_policy="compact")
     site.send("documents", *texts(60_000), key=b"k")
     first = site.start_worker()
@@ -158,6 +159,7 @@ def test_sigterm_in_mid_stream_repeats_and_loses_nothing(site):
     first.stop()
     assert time.monotonic() - started < 10
     assert site.committed("documents") == len(site.messages("verdicts")) < 60_000
+    fault.unlink()
     site.start_worker()
     site.wait_for_commit("documents", 60_000)
     verdicts = site.read("verdicts", 60_000)

@@ -65,7 +65,7 @@ def empty_memory(places: int) -> Memory:
 @kernel
 def one_sidedness(shares: Doubles) -> tuple[int, float]:
     """The class with most of the recent labels, and its excess as in `Plan`."""
-    dominant, total = 0, 0.0
+    dominant, total = 0, 0.0  # loading numba's `argmax` or `sum` would import SciPy at start-up
     for number, share in enumerate(shares):
         dominant, total = number if share > shares[dominant] else dominant, total + share
     # Half a label for each side, and three more while the window fills.

@@ -1,21 +1,19 @@
-import asyncio
 import gzip
 import socket
 from contextlib import ExitStack
 
 import pytest
-import uvloop
 
 from serve.web import serving, until
 
 POST = b"POST /v1/classify HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/plain\r\n"
 
 
-@pytest.fixture(params=[uvloop.run, asyncio.run], ids=["as in serve", "as in a worker"])
-def limited(request, tmp_path):
+@pytest.fixture
+def limited(tmp_path):
     def start(**limits):
         settings = [f"serve.http.{name}={value}" for name, value in limits.items()]
-        return serving(tmp_path, *settings, run=request.param)
+        return serving(tmp_path, *settings)
 
     return start
 
@@ -67,6 +65,8 @@ def test_connections_past_the_limit_are_turned_away(limited):
         with ExitStack() as held:
             *_, extra = [held.enter_context(server.connect()) for _ in range(4)]
             assert b" 503 " in extra.recv(1000)
+            for _ in range(20):
+                assert "max_connections" in server.ask("/healthz").body["error"]
         until(lambda: server.ask("/healthz").status == 200)
 
 

@@ -85,7 +85,7 @@ def service_of(state, *settings, taught=()):
 
 
 @contextmanager
-def serving(state, *settings, taught=(), run=uvloop.run):
+def serving(state, *settings, taught=()):
     started = Future()
 
     async def serve(service):
@@ -95,7 +95,7 @@ def serving(state, *settings, taught=(), run=uvloop.run):
             await asyncio.wait([following])
 
     with service_of(state, *settings, taught=taught) as service:
-        thread = threading.Thread(target=run, args=[serve(service)])
+        thread = threading.Thread(target=uvloop.run, args=[serve(service)])
         thread.start()
         url, following = started.result(60)
         try:

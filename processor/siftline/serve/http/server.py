@@ -19,9 +19,11 @@ from siftline.serve.service import Service
 MAX_LINE_BYTES, MAX_HEADERS = 8190, 100
 CLOSE_SECONDS = 2.5  # aiohttp waits this long for a request to end, and again for its connection
 
+_TOO_MANY = b'{"error":"too many connections (serve.http.max_connections)"}'
+# With its length, or a client that has sent its request would read on until it is reset.
 _BUSY = (
     b"HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nConnection: close\r\n"
-    b'\r\n{"error":"too many connections (serve.http.max_connections)"}'
+    b"Content-Length: %d\r\n\r\n%s" % (len(_TOO_MANY), _TOO_MANY)
 )
 # aiohttp's complaints about a malformed request quote it, and so perhaps the token.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)

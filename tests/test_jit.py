@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from siftline.jit.intrinsics import eight_bytes
+from siftline.jit.text import holds_any
 from siftline.plugin import byte_class, character, copy, copy_words, find, kernel
 
 STOPS, BLANKS = byte_class(rb"[.!\x80-\xff]"), byte_class(rb"[\0- ]")
@@ -101,3 +102,28 @@ def test_a_kernel_is_cached_until_what_it_uses_from_another_file_changes(tmp_pat
     assert run("numpy.int32(20)", 2) == [b"60", b"0"]
     assert run("numpy.int32(30)", 2) == [b"90", b"0"]
     assert run(20, 2) == [b"60", b"0"]
+
+
+def test_a_new_kernel_can_call_one_that_came_from_the_cache(tmp_path):
+    (tmp_path / "inner.py").write_text(
+        "import numpy as np\n"
+        "from siftline.plugin import kernel\n"
+        "@kernel\n"
+        "def count(number): return np.arange(number)\n"
+    )
+    outer = "kernel(lambda number: count(number).sum())(4)"
+    for then, expected in (("", b"0"), (outer, b"1 6")):
+        program = f"from inner import *; count(1); print(len(count.stats.cache_hits), {then})"
+        assert (
+            subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip()
+            == expected
+        )
+
+
+@given(
+    st.lists(st.sampled_from(PIECES)).map(b"".join),
+    st.lists(st.sampled_from([*PIECES, b"a.", b"s  ."]), max_size=3),
+)
+def test_words_are_found_as_python_finds_them(data, words):
+    found = holds_any(data, b"".join(word + b"\0" for word in words))
+    assert found == any(word in data for word in words)

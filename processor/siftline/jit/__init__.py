@@ -14,8 +14,8 @@ from siftline.jit.cache import KernelCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-# Without the last, a kernel that an inline step calls would be copied into each place of call.
-_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "forceinline": False}
+# Without the last two, a kernel that an inline step calls would become such a step itself.
+_KERNEL_OPTIONS: dict[str, Any] = _OPTIONS | {"nogil": True, "_nrt": True, "forceinline": False}
 
 log = logging.getLogger(__name__)
 

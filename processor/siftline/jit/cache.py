@@ -7,16 +7,19 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+import llvmlite.binding as llvm  # type: ignore[import-untyped]
 import numpy as np
-from numba.core import caching, config
+from numba.core import caching, compiler, config
 from numba.core.runtime.nrt import rtsys
 
 _FunctionCache: Any = caching.FunctionCache
+_CompileResult: Any = compiler.CompileResult
 
 
 class KernelCache(_FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         super().__init__(function)
+        self._impl.rebuild = _rebuild
         # numba would also load code that was compiled with other options, or without the checks
         # that NUMBA_BOUNDSCHECK asks for.
         self._options = repr(options), config.BOUNDSCHECK  # type: ignore[attr-defined]
@@ -29,6 +32,29 @@ class KernelCache(_FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # numba looks only at the kernel's own file, and would run stale code from any other.
         return *super()._index_key(signature, codegen), _digest(self._py_func), self._options
+
+
+def _rebuild(context: Any, stored: tuple[Any, ...]) -> Any:
+    """Load a kernel's machine code. numba would also parse its bitcode, which takes longer and
+    is needed only to compile another kernel that calls this one."""
+    (name, kind, (machine_code, bitcode)), function, *rest = stored
+    engine, library = context.codegen()._engine, (name, kind, (machine_code, _no_bitcode()))
+    engine._defined_symbols |= {function.llvm_func_name, function.llvm_cpython_wrapper_name}
+    result = _CompileResult._rebuild(context, library, function, *rest)
+
+    @cache
+    def parsed() -> Any:
+        module = llvm.parse_bitcode(bitcode)
+        engine._load_defined_symbols(module)
+        return module
+
+    result.library._get_module_for_linking = parsed
+    return result
+
+
+@cache
+def _no_bitcode() -> bytes:
+    return bytes(llvm.parse_assembly("").as_bitcode())
 
 
 @cache

@@ -5,10 +5,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from siftline.jit import chars, inline
+from siftline.jit import chars, inline, kernel
 from siftline.jit.intrinsics import WIDTH, copy, lowest_bit, marks
 
-Data = bytes | NDArray[np.uint8]
+Data = bytes | bytearray | NDArray[np.uint8]
 ByteClass = tuple[int, ...]
 
 
@@ -55,6 +55,26 @@ def find_line(data: Data, at: int, end: int, start: tuple[int, ...]) -> int:
             found &= found - 1
         at += WIDTH
     return end
+
+
+@kernel
+def holds_any(data: bytes, words: bytes) -> bool:
+    """Whether one of the words, each ended by a zero byte, is in `data`. Far quicker than `in`."""
+    start = 0
+    while start < len(words):
+        size = find(words, start, len(words), (0, 0)) - start
+        first, last = words[start], words[start + size - 1]
+        for at in range(0, len(data) - size + 1, WIDTH):
+            found = marks(data, at, (first, first)) & marks(data, at + size - 1, (last, last))
+            while found:
+                place, same = at + lowest_bit(found), 1
+                while same < size and data[place + same] == words[start + same]:
+                    same += 1
+                if same == size:
+                    return True
+                found &= found - 1
+        start += size + 1
+    return False
 
 
 @inline

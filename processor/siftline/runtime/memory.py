@@ -9,7 +9,7 @@ import gc
 import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_START_UP_THRESHOLD, _USUAL_THRESHOLD = 100_000, 700
+_START_UP_THRESHOLD, _USUAL_THRESHOLD = 500_000, 700
 
 
 def begin_start_up() -> None:
@@ -29,6 +29,12 @@ def release_large_blocks() -> None:
     """Make glibc give freed model tables back. By default it keeps blocks of up to 32 MB."""
     _glibc("mallopt", _M_MMAP_THRESHOLD, 4 * 2**20)
     _glibc("mallopt", _M_TRIM_THRESHOLD, 16 * 2**20)
+
+
+def keep_large_blocks() -> None:
+    """Make glibc keep one batch's memory for the next. Each new page costs a microsecond."""
+    _glibc("mallopt", _M_MMAP_THRESHOLD, 32 * 2**20)
+    _glibc("mallopt", _M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def skip_last_collection() -> None:

@@ -15,7 +15,7 @@ from siftline_plugins.linear import Logistic, NaiveBayes, Svm
 from siftline_plugins.linear.bayes import BayesOptions
 from siftline_plugins.linear.descent import HINGE_MARGIN
 from siftline_plugins.linear.learner import SMOOTHING, DescentOptions
-from siftline_plugins.linear.scoring import HALF_VOTE
+from siftline_plugins.linear.shared import HALF_VOTE
 from support.sparse import batch_of, lesson, sparse
 
 PLAIN = {"doubt": False, "calibrate": False}
@@ -202,3 +202,13 @@ def test_a_full_table_makes_room_for_new_classes():
     teach(stage, [{3: 1.0}, {9: 1.0}] * 40, [30, 31] * 40)
     assert score(stage, [{3: 1.0}, {9: 1.0}]).argmax(axis=1).tolist() == [30, 31]
     assert len(stage.state()["table"]) == 3 * 16
+
+
+def test_a_large_batch_is_scored_as_each_row_alone():
+    """Only a large batch keeps the lists of its features at hand."""
+    matrix, targets = problem(20, 600)
+    rows, stage = sparse(matrix), LEARNERS["logistic"]()
+    teach(stage, rows, targets)
+    rows = [row | {feature + 64: 0.5 for feature in row} for row in rows]
+    teach(stage, rows, targets)
+    assert np.array_equal(score(stage, rows), np.vstack([score(stage, [row]) for row in rows]))

@@ -21,7 +21,8 @@ from siftline_plugins.linear.lists import (
 )
 from siftline_plugins.linear.logits import clear, lead, leader, scaled, softmax
 from siftline_plugins.linear.rowwise import Rows
-from siftline_plugins.linear.scoring import FIRST_COUNT, PLAIN_WEIGHT, Shared
+from siftline_plugins.linear.scoring import FIRST_COUNT, PLAIN_WEIGHT
+from siftline_plugins.linear.shared import Shared
 
 LARGEST_WEIGHT = 1e6
 NEGLIGIBLE_ERROR = 1e-4

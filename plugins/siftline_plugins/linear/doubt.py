@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.plugin import NO_CLASS, Doubles, Hashes, inline, kernel
+from siftline.plugin import NO_CLASS, Doubles, Hashes, inline
 from siftline_plugins.linear.recent import ABSENT, Recent, claim, place_of
 from siftline_plugins.linear.teachers import (
     FROM_OPERATOR,
@@ -82,7 +82,7 @@ class Weights(NamedTuple):
     calibrated: float
 
 
-@kernel
+@inline
 def weigh(teachers: Teachers, documents: Doubles, label: Claim, keys: Hashes) -> Weights:
     """Weigh a label and add it to the records. Similar documents share one of the `keys`."""
     classes, chance, target = len(documents), label.chance, label.target

@@ -11,14 +11,8 @@ from siftline_plugins.linear.passages import (
     SEEN_PLACES,
     look_up_half,
 )
-from siftline_plugins.linear.scoring import (
-    Shared,
-    add_block,
-    add_sums,
-    clear_sums,
-    look_up,
-    new_scratch,
-)
+from siftline_plugins.linear.scoring import add_block, add_sums, clear_sums, look_up
+from siftline_plugins.linear.shared import Shared, new_scratch
 from siftline_plugins.linear.teachers import Teachers, vote_factor
 
 
@@ -84,7 +78,7 @@ def shares_of(
     shared: Shared, vote: float, ids: FeatureIds, values: Values, label: int, over: int
 ) -> Doubles:
     """What each feature of one group adds to the log-odds of `label`, over another or NO_CLASS."""
-    scratch = new_scratch(shared, vote, len(ids))
+    scratch = new_scratch(shared, vote, len(ids), True)
     logits, shares, plain, stressed = np.empty(len(shared.documents)), np.empty(len(ids)), 0.0, 0.0
     for at in range(len(ids)):
         clear_sums(scratch.sums)
@@ -102,7 +96,7 @@ def shares_of(
 
 @kernel
 def _passage_values(shared: Shared, ids: FeatureIds, start: int, middle: int, end: int) -> Values:
-    scratch, seen = new_scratch(shared, 1.0, 0), np.zeros(SEEN_PLACES, np.uint64)
+    scratch, seen = new_scratch(shared, 1.0, 0, True), np.zeros(SEEN_PLACES, np.uint64)
     values = np.empty(end - start, np.float32)
     for at in range(start, end):
         half = start if at < middle else middle

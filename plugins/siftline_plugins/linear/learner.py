@@ -29,7 +29,8 @@ from siftline_plugins.linear.passages import PassageArrays
 from siftline_plugins.linear.personal import Personal, new_personal
 from siftline_plugins.linear.recent import Recent, erase_owner, name_key
 from siftline_plugins.linear.rowwise import RowwiseLearner, rows_of
-from siftline_plugins.linear.scoring import PLAIN_WEIGHT, PLAIN_WIDTH, Shared
+from siftline_plugins.linear.scoring import PLAIN_WEIGHT, PLAIN_WIDTH
+from siftline_plugins.linear.shared import Shared
 from siftline_plugins.linear.storing import shared_state, stored_table
 from siftline_plugins.linear.teachers import Teachers, new_teachers, trust
 
@@ -179,7 +180,9 @@ class DescentLearner(RowwiseLearner[DescentOptions]):
             personal = new_personal(self.options.personal_bits)
             self._learned = self._learned._replace(personal=personal)
 
-    def _labels_until_pause(self) -> int:
+    def _labels_until_pause(self) -> int | None:
+        if self.options.batch_size == 1 and not self.options.l2:
+            return None
         period = self.options.batch_size if self.options.batch_size > 1 else self._l2_period
         return int(period - self._labels[0] % period)
 

@@ -10,7 +10,7 @@ from siftline_plugins.linear.descent import Descent, count, descend, find_errors
 from siftline_plugins.linear.doubt import Claim, Weights, weigh
 from siftline_plugins.linear.likeness import BANDS, band_keys, content_key, sender_key
 from siftline_plugins.linear.logits import lead, leader, scaled, softmax
-from siftline_plugins.linear.passages import PassageArrays, worst_passage
+from siftline_plugins.linear.passages import PassageArrays, has_passages, worst_passage
 from siftline_plugins.linear.personal import (
     Personal,
     Subject,
@@ -18,14 +18,14 @@ from siftline_plugins.linear.personal import (
     opinion,
     shift_logits,
 )
-from siftline_plugins.linear.rowwise import Rows
-from siftline_plugins.linear.scoring import (
+from siftline_plugins.linear.rowwise import Rows, only_scores
+from siftline_plugins.linear.scoring import score_row
+from siftline_plugins.linear.shared import (
     NEW_PENALTY,
     PENALTY,
     Scratch,
     Shared,
     new_scratch,
-    score_row,
     size_up,
 )
 from siftline_plugins.linear.teachers import SLIPS, Teachers, author_record, caution, vote_factor
@@ -70,6 +70,16 @@ class Given(NamedTuple):
     """The class of unwanted mail, or NO_CLASS."""
 
 
+class Room(NamedTuple):
+    """Working memory for one call of `run`."""
+
+    scratch: Scratch
+    by_group: Doubles
+    scales: Doubles
+    vectors: Doubles
+    keys: Hashes
+
+
 @kernel
 def run(
     learned: Learned,
@@ -86,11 +96,32 @@ def run(
     A `trace` that is not empty gets what explains the last row: the passage that decided, the
     SCALE, the SHARED_LOGITS and after them the final ones.
     """
+    classes, groups = len(learned.shared.documents), len(given.rows.bounds)
+    vote, features = vote_factor(learned.teachers), len(given.rows.ids)
+    room = Room(
+        new_scratch(learned.shared, vote, features, only_scores(targets)),
+        np.empty((groups, classes)),
+        np.empty(groups),
+        np.empty((4, classes)),
+        np.empty(2 * BANDS, np.uint64),
+    )
+    _run_rows(learned, given, first, targets, probabilities, counted, trace, room)
+
+
+@inline
+def _run_rows(
+    learned: Learned,
+    given: Given,
+    first: int,
+    targets: Indexes,
+    probabilities: Doubles,
+    counted: Doubles,
+    trace: Doubles,
+    room: Room,
+) -> None:
+    """Apart from `run`, since code that makes arrays also counts each use of one."""
     shared, rows, teachers = learned.shared, given.rows, learned.teachers
-    classes, keys = len(shared.documents), np.empty(2 * BANDS, np.uint64)
-    scratch = new_scratch(shared, vote_factor(teachers), len(rows.ids))
-    by_group, scales = np.empty((len(rows.bounds), classes)), np.empty(len(rows.bounds))
-    vectors = np.empty((4, classes))
+    classes, (scratch, by_group, scales, vectors, keys) = len(shared.documents), room
     whole, logits, chances, errors = vectors[0], vectors[1], vectors[2], vectors[3]
 
     for row, target in enumerate(targets, first):
@@ -101,7 +132,7 @@ def run(
         spam, passage = given.spam, (0, 0, 0)
         if not (0 <= spam < classes and shared.documents[spam]):
             spam = NO_CLASS  # perhaps a later row of this batch brings it
-        elif len(given.passages.ids) and lead(whole, spam) < CLEAR_SPAM:
+        elif has_passages(given.passages, row) and lead(whole, spam) < CLEAR_SPAM:
             vote = vote_factor(teachers)
             passage = worst_passage(
                 shared, given.passages, row, spam, vote, by_group, scratch, logits

@@ -9,19 +9,8 @@ import numpy as np
 
 from siftline.plugin import Doubles, FeatureIds, Hashes, Indexes, Values, inline, kernel
 from siftline_plugins.linear.logits import lead, quick_log, scaled
-from siftline_plugins.linear.scoring import (
-    BLOCK,
-    LENGTH,
-    PENALTY,
-    SEEN,
-    STRESSED,
-    Scratch,
-    Shared,
-    add_block,
-    add_sums,
-    clear_sums,
-    look_up,
-)
+from siftline_plugins.linear.scoring import add_block, add_sums, clear_sums, look_up
+from siftline_plugins.linear.shared import BLOCK, LENGTH, PENALTY, SEEN, STRESSED, Scratch, Shared
 
 # A passage is weaker evidence than a whole text, so headers and markup get more say beside it.
 PASSAGE_LENGTH = 1.0
@@ -40,6 +29,21 @@ class PassageArrays(NamedTuple):
     steps: Indexes
     first_group: int
     end_group: int
+
+
+@inline
+def has_passages(passages: PassageArrays, row: int) -> bool:
+    found = False
+    for kind in range(len(passages.bounds)):
+        found |= _is_cut(passages, kind, row)
+    return found
+
+
+@inline
+def _is_cut(passages: PassageArrays, kind: int, row: int) -> bool:
+    """A short text of the first kind is its own only passage, and is scored already."""
+    size = passages.bounds[kind, row + 1] - passages.bounds[kind, row]
+    return bool(size > (0 if kind else 2 * passages.steps[kind]))
 
 
 @inline
@@ -100,7 +104,7 @@ def worst_passage(
 
     for kind in range(len(bounds)):
         start, end, step = bounds[kind, row], bounds[kind, row + 1], steps[kind]
-        if kind == 0 and end - start <= 2 * step:  # the whole is its only passage
+        if not _is_cut(passages, kind, row):
             continue
         clear_sums(both)
         features = 0

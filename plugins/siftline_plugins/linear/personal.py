@@ -23,7 +23,8 @@ from siftline_plugins.linear.recent import (
     place_of,
 )
 from siftline_plugins.linear.rowwise import Rows
-from siftline_plugins.linear.scoring import Shared, documents_with
+from siftline_plugins.linear.scoring import documents_with
+from siftline_plugins.linear.shared import Shared
 
 # In log-odds: a document that the user has labelled is sure.
 OWN_DOCUMENT_LEAD = 9.0

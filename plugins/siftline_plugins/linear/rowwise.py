@@ -17,6 +17,7 @@ from siftline.plugin import (
     LearningStage,
     Options,
     Values,
+    inline,
 )
 
 SomeOptions = TypeVar("SomeOptions", bound=Options)
@@ -35,6 +36,14 @@ class Rows(NamedTuple):
 def rows_of(batch: Batch) -> Rows:
     features = batch[FEATURES]
     return Rows(features.ids, features.values, features.bounds)
+
+
+@inline
+def only_scores(targets: Indexes) -> bool:
+    row = 0
+    while row < len(targets) and targets[row] == NO_CLASS:
+        row += 1
+    return row == len(targets)
 
 
 class RowwiseLearner(LearningStage[SomeOptions]):

@@ -10,8 +10,6 @@ weights learn to correct. Counts do not depend on the order of the labels, so th
 gradient descent alone would follow the latest class.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from siftline.plugin import Doubles, FeatureIds, Values, inline, kernel, prefetch
@@ -30,101 +28,29 @@ from siftline_plugins.linear.lists import (
 )
 from siftline_plugins.linear.logits import clear, quick_log
 from siftline_plugins.linear.rowwise import Rows
+from siftline_plugins.linear.shared import (
+    BLOCK,
+    COUNTS,
+    LENGTH,
+    OWN,
+    PLAIN,
+    RATIOS,
+    REST,
+    SEEN,
+    SPREAD_RATIOS,
+    SPREAD_WEIGHTS,
+    STRESSED,
+    STRESSES,
+    VOTE,
+    VOTED,
+    WEIGHED,
+    WEIGHTS,
+    Scratch,
+    Shared,
+)
 
 FIRST_COUNT, PLAIN_WEIGHT, PLAIN_WIDTH = 1, 3, 4
-BLOCK = 256
-"""How many features are looked up at once. Their rows must stay in the CPU's cache."""
 PREFETCH_DISTANCE, LISTS_AHEAD = np.uint64(64), 3
-
-# A class with this many documents has half its full vote.
-HALF_VOTE = 12.0
-# A class is small below a fifth of the second largest, or of 100 documents, and is held back.
-SMALL_SHARE = 0.2
-LARGE_CLASS = 100.0
-SMALL_PENALTY = 2.0
-# Beside two classes of ten documents, one of a label or two may be a typing error.
-NEW_CLASS = 2.5
-ESTABLISHED_CLASS = 10.0
-NEW_PENALTY = 20.0
-
-OWN_WORTH, REST_WORTH, VOTE, PENALTY = range(4)
-WEIGHED, VOTED, LENGTH = range(3)
-PLAIN, STRESSED = range(2)
-SEEN, RATIOS, WEIGHTS = range(3)
-COUNTS, OWN, REST, STRESSES = 0, 3, 4, 5
-
-
-class Shared(NamedTuple):
-    """The shared model, with the options that scoring needs."""
-
-    table: Table
-    documents: Doubles
-    """How many documents each class has. A doubted label counts as less than one."""
-    total: Doubles
-    """How many there are in all, as its one item."""
-    emphasis: float
-    vote: float
-    smoothing: float
-    """Documents that each side of a ratio is taken to have with a feature before any is seen."""
-
-
-class Scratch(NamedTuple):
-    """Working memory for one call of a kernel. `new_scratch` makes it."""
-
-    classes: Doubles
-    """What follows from the sizes of the classes: OWN_WORTH, REST_WORTH, VOTE and PENALTY."""
-    block: Values
-    """For each feature of a block: the documents that it was SEEN in, its RATIOS and WEIGHTS."""
-    listed: Values
-    """For each class, numbered as in lists: one feature's COUNTS, RATIOS and WEIGHTS, the OWN and
-    REST worth, and whether the class STRESSES features."""
-    sums: Doubles
-    """WEIGHED and VOTED for each class, and the squared LENGTH, both PLAIN and STRESSED."""
-    stressed: Values
-    """Each feature's value after emphasis, for the rows that were scored."""
-
-
-@kernel
-def new_scratch(shared: Shared, vote_factor: float, features: int) -> Scratch:
-    classes = len(shared.documents)
-    scratch = Scratch(
-        np.empty((4, classes)),
-        np.empty((3, BLOCK), np.float32),
-        np.zeros((6, classes + 1), np.float32),
-        np.empty((3, classes)),
-        np.empty(features, np.float32),
-    )
-    size_up(shared, vote_factor, scratch)
-    return scratch
-
-
-@inline
-def size_up(shared: Shared, vote_factor: float, scratch: Scratch) -> None:
-    """Fill in what follows from the number of documents in each class.
-
-    One document counts for OWN_WORTH in its class, and for REST_WORTH among the rest.
-    """
-    total, classes, listed = shared.total[0], scratch.classes, scratch.listed
-    largest = second = 0.0
-    for size in shared.documents:
-        second, largest = max(second, min(size, largest)), max(size, largest)
-    for number in range(len(shared.documents)):
-        size = shared.documents[number]
-        rest = max(total - size, 0.0)
-        # Both sides are scaled to about the smaller one, which is all that can be compared.
-        even = 2 / (1 / (size + 1) + 1 / (rest + 1))
-        classes[OWN_WORTH, number] = even / (size + 1)
-        classes[REST_WORTH, number] = even / (rest + 1)
-        classes[VOTE, number] = (
-            shared.vote * vote_factor * min(size, rest) / (min(size, rest) + HALF_VOTE)
-        )
-        shortfall = SMALL_SHARE * min(second, LARGE_CLASS) / max(size, 1.0)
-        classes[PENALTY, number] = SMALL_PENALTY * np.log(shortfall) if shortfall > 1 else 0.0
-        if size < NEW_CLASS and second >= ESTABLISHED_CLASS:
-            classes[PENALTY, number] = NEW_PENALTY
-        listed[OWN, number + 1] = classes[OWN_WORTH, number]
-        listed[REST, number + 1] = classes[REST_WORTH, number]
-        listed[STRESSES, number + 1] = classes[PENALTY, number] != NEW_PENALTY
 
 
 @inline
@@ -174,7 +100,7 @@ def add_block(
     size, block, sums = np.uint64(len(values)), scratch.block, scratch.sums
     emphasis = np.float32(shared.emphasis)
     if is_listed(shared.table):
-        _add_lists(shared, ids, values, stressed, scratch.listed, sums)
+        _add_lists(shared, ids, values, stressed, scratch)
     else:
         for at in range(size):
             stressed[at] = values[at] + values[at] * emphasis * abs(block[RATIOS, at])
@@ -194,47 +120,59 @@ def add_block(
 
 @kernel
 def _add_lists(
-    shared: Shared, ids: FeatureIds, values: Values, stressed: Values, listed: Values, sums: Doubles
+    shared: Shared, ids: FeatureIds, values: Values, stressed: Values, scratch: Scratch
 ) -> None:
-    """Spreads each feature's list over all classes, whose loops are then vectorized."""
-    rows, classes, one = shared.table.rows, np.uint64(len(shared.documents)), np.uint64(1)
-    counts, ratios, weights = listed[COUNTS], listed[RATIOS], listed[WEIGHTS]
-    own, rest, stresses = listed[OWN], listed[REST], listed[STRESSES]
-    weighed, voted = sums[WEIGHED], sums[VOTED]
+    rows, mask, one = shared.table.rows, slot_mask(shared.table), np.uint64(1)
+    spread, slots, sums = scratch.spread, scratch.spread_slots, scratch.sums
+    kept, weighed, voted = np.uint64(len(slots)), sums[WEIGHED], sums[VOTED]
     for at in range(len(values)):
         # Waiting for each next row would be most of the time, so later lists are asked for early.
         for hops in range(1, LISTS_AHEAD):
-            row = ids[min(at + LISTS_AHEAD - hops, len(values) - 1)] & slot_mask(shared.table)
-            for _ in range(hops * hops):
-                row = np.uint64(np.int64(rows[row, NEXT]))
-            prefetch(rows, row)
-            prefetch(rows, row + one)
-        row, stressed[at] = ids[at] & slot_mask(shared.table), values[at]
-        seen, more = rows[row, DOCUMENTS], values[at] != 0 and rows[row, FIRST_ENTRY] != 0
-        if not more:
+            row = ids[min(at + LISTS_AHEAD - hops, len(values) - 1)] & mask
+            if not (kept and slots[row & kept - one] == row + one):
+                for _ in range(hops * hops):
+                    row = np.uint64(np.int64(rows[row, NEXT]))
+                prefetch(rows, row)
+                prefetch(rows, row + one)
+        slot, stressed[at] = ids[at] & mask, values[at]
+        if values[at] == 0 or rows[slot, FIRST_ENTRY] == 0:
             continue
-        while more:
-            for column in range(FIRST_ENTRY, WIDTH, ENTRY):
-                entry = np.uint64(np.int32(rows[row, column]))
-                counts[entry], weights[entry] = (
-                    rows[row, column + COUNT],
-                    rows[row, column + WEIGHT],
-                )
-            row = next_row(rows, row)
-            more = row != 0
-        strongest = np.int32(0)  # the bits of positive floats compare as they do
-        for number in range(one, classes + one):
-            ratios[number] = _ratio(shared, counts[number], seen, own[number], rest[number])
-            strength = np.float32(abs(ratios[number]) * stresses[number])
-            strongest = max(strongest, strength.view(np.int32))
-        emphasis = np.float32(shared.emphasis) * np.int32(strongest).view(np.float32)
+        place = slot & kept - one if kept and rows[slot, NEXT] else kept
+        if place == kept or slots[place] != slot + one:
+            _spread(shared, slot, scratch.listed, spread, place)
+            if place != kept:
+                slots[place] = slot + one
+        emphasis = np.float32(shared.emphasis) * spread[place, SPREAD_RATIOS, 0]
         stressed[at] = values[at] + values[at] * emphasis
         value = np.float64(stressed[at])
-        for number in range(classes):
-            weighed[number] += value * weights[number + one]
-            voted[number] += value * ratios[number + one]
-        for number in range(classes + one):
-            counts[number] = weights[number] = 0
+        for number in range(np.uint64(len(weighed))):
+            weighed[number] += value * spread[place, SPREAD_WEIGHTS, number + one]
+            voted[number] += value * spread[place, SPREAD_RATIOS, number + one]
+
+
+@inline
+def _spread(
+    shared: Shared, slot: np.uint64, listed: Values, spread: Values, place: np.uint64
+) -> None:
+    """Spread a feature's list over all classes, whose loops are then vectorized."""
+    rows, width, one = shared.table.rows, np.uint64(listed.shape[1]), np.uint64(1)
+    counts, own, rest, stresses = listed[COUNTS], listed[OWN], listed[REST], listed[STRESSES]
+    ratios, weights = spread[place, SPREAD_RATIOS], spread[place, SPREAD_WEIGHTS]
+    for number in range(width):
+        counts[number] = weights[number] = 0
+    row, seen, more = slot, rows[slot, DOCUMENTS], True
+    while more:
+        for column in range(FIRST_ENTRY, WIDTH, ENTRY):
+            entry = np.uint64(np.int32(rows[row, column]))
+            counts[entry], weights[entry] = rows[row, column + COUNT], rows[row, column + WEIGHT]
+        row = next_row(rows, row)
+        more = row != 0
+    strongest = np.int32(0)  # the bits of positive floats compare as they do
+    for number in range(one, width):
+        ratios[number] = _ratio(shared, counts[number], seen, own[number], rest[number])
+        strength = np.float32(abs(ratios[number]) * stresses[number])
+        strongest = max(strongest, strength.view(np.int32))
+    ratios[0] = np.int32(strongest).view(np.float32)
 
 
 @inline

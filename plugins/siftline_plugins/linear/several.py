@@ -27,8 +27,9 @@ from siftline.plugin import (
 from siftline_plugins.linear import lists
 from siftline_plugins.linear.descent import Descent, count, descend
 from siftline_plugins.linear.evidence import shares_of
-from siftline_plugins.linear.rowwise import Rows, RowwiseLearner, rows_of
-from siftline_plugins.linear.scoring import Shared, new_scratch, score_row, size_up
+from siftline_plugins.linear.rowwise import Rows, RowwiseLearner, only_scores, rows_of
+from siftline_plugins.linear.scoring import score_row
+from siftline_plugins.linear.shared import Shared, new_scratch, size_up
 from siftline_plugins.linear.storing import shared_state, stored_table
 
 # A rare class makes every chance meeting look telling, so ratios need much more evidence here.
@@ -147,7 +148,7 @@ def _run(
     earlier: Sets,
     probabilities: Doubles,
 ) -> None:
-    classes, scratch = len(by_class), new_scratch(shared, 1.0, len(rows.ids))
+    classes, scratch = len(by_class), new_scratch(shared, 1.0, len(rows.ids), only_scores(targets))
     by_group, scales = np.empty((len(rows.bounds), classes)), np.empty(len(rows.bounds))
     logits, truths, errors = np.empty(classes), np.empty(classes), np.empty(classes)
     for row, target in enumerate(targets, first):

@@ -2,7 +2,7 @@
 
 from siftline.plugin import Arrays
 from siftline_plugins.linear import lists
-from siftline_plugins.linear.scoring import Shared
+from siftline_plugins.linear.shared import Shared
 
 
 def shared_state(shared: Shared) -> Arrays:

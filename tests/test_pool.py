@@ -1,16 +1,17 @@
 """Child processes change how soon a batch is ready, and nothing else."""
 
 import io
+import signal
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from siftline import Document, InputError, Model, load_config
+from siftline import pool as pool_module
+from siftline.files.paths import file_sizes
 from siftline.model import make_label
-from siftline.pipeline import pool as pool_module
-from siftline.pipeline.pool import Pool
-from support.deployment import wait_until
+from siftline.pool import Pool, messages
 
 LISTS = [
     [
@@ -29,17 +30,16 @@ def model():
 
 @pytest.fixture
 def pool(model, monkeypatch):
-    monkeypatch.setattr(pool_module, "START_BYTES", 0)
-    with closing(Pool(model.pipeline)) as pool:
-        pool.expect(LISTS[0])
-        wait_until(lambda: pool._children[0].has_room)
+    monkeypatch.setattr(pool_module, "PATIENCE_SECONDS", 200)
+    with closing(Pool(model.config)) as pool:
+        pool.foresee([pool_module.START_BYTES])
         yield pool
 
 
 @pytest.mark.parametrize("child_dies", [False, True])
 def test_the_model_and_its_verdicts_are_the_same(model, pool, child_dies):
     alone, slim = Model(model.config), 0
-    for documents, prepared in pool.ahead(LISTS * 2, list):
+    for documents, prepared in pool.ahead(model.pipeline, LISTS * 2, list):
         slim += prepared is not None and "tokens" not in prepared._columns
         if child_dies:
             pool._children[0]._process.kill()
@@ -52,20 +52,53 @@ def test_the_model_and_its_verdicts_are_the_same(model, pool, child_dies):
     assert slim and model.checksum == alone.checksum
 
 
-def test_what_was_read_before_a_fault_still_comes_out(pool):
+def test_what_was_read_before_a_fault_still_comes_out(model, pool):
     def lists():
         yield from LISTS
         raise InputError("a bad row")
 
     found = []
     with pytest.raises(InputError):
-        found.extend(documents for documents, _ in pool.ahead(lists(), list))
+        found.extend(documents for documents, _ in pool.ahead(model.pipeline, lists(), list))
     assert found == LISTS
 
 
+def test_a_child_that_is_slow_to_start_is_not_waited_for(model, pool):
+    pool._patience = 0.01
+    pool._children[0]._process.send_signal(signal.SIGSTOP)
+    assert all(prepared for _, prepared in pool.ahead(model.pipeline, LISTS, list))
+
+
+def test_a_child_with_other_stages_gets_no_work(pool):
+    other = Model(load_config(overrides=["ngrams.bytes=3"])).pipeline
+    assert all("tokens" in batch._columns for _, batch in pool.ahead(other, LISTS, list))
+
+
+def test_a_text_that_cannot_be_sent_is_left_to_the_caller(model, pool):
+    lists = [[Document(text="half a character: \ud83d")], LISTS[0]]
+    found = [prepared is not None for _, prepared in pool.ahead(model.pipeline, lists, list)]
+    assert found == [False, True]
+
+
+def test_children_start_early_only_for_large_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool_module, "Child", lambda _: SimpleNamespace(close=list))
+    monkeypatch.setattr(pool_module, "START_BYTES", 100)
+    for name in "abcdefgh":
+        (tmp_path / name).write_bytes(b"x" * 40)
+
+    def children(*paths):
+        with closing(Pool(load_config(overrides=["processes=3"]))) as pool:
+            pool.foresee(file_sizes(paths))
+            return len(pool._children)
+
+    assert children(tmp_path / "a", tmp_path / "missing") == 0
+    assert children(*(tmp_path / name for name in "abc")) == 1
+    assert children(tmp_path) == 2
+
+
 def test_a_read_that_a_signal_cut_short_goes_on():
-    sent = io.BytesIO(b"".join(pool_module.framed(LISTS[0])))
+    sent = io.BytesIO(b"".join(messages.framed(messages.encode_documents(LISTS[0]))))
     line = SimpleNamespace(recv=lambda size, _: sent.read(min(size, 5)))
-    assert pool_module._receive(line) == LISTS[0]
+    assert messages.decode_documents(messages.receive(line)) == LISTS[0]
     with pytest.raises(EOFError):
-        pool_module._receive(line)
+        messages.receive(line)

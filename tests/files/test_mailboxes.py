@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from siftline import Config, InputError
 from siftline.files import mbox, read_paths
+from siftline.jit.trie import build_trie
+from siftline.mime.stored import next_from_line, survey_mail
 from support.public_data import labelled
 
 ENVELOPE = b"From a@example.test Thu Aug 22 13:17:22 2002\n"
@@ -146,3 +148,17 @@ def test_a_given_label_does_not_turn_a_junk_sub_folder_into_ham(tmp_path):
     with pytest.raises(InputError, match="sub-folder of spam"):
         next(entries)
     assert [entry.label for entry in read_paths([tmp_path / ".Junk"], Config(), "ham")] == ["ham"]
+
+
+PIECES = st.sampled_from([b"\n", b"\r\n", b"\r", b">", b"From ", b"X-Status: D", b"x" * 29])
+
+
+@given(st.lists(PIECES), st.lists(PIECES))
+def test_the_survey_of_a_mail_finds_what_patterns_would(pieces, after):
+    mail = b"".join([b"\n", *pieces])
+    data = bytearray(mail + b"".join(after))
+    end, is_named, may_be_escaped = survey_mail(data, len(mail), build_trie({"x-status*": 1}))
+    assert end == (blank.end() if (blank := re.search(rb"\n\r?\n", mail)) else len(mail))
+    assert is_named == (b"\nX-Status" in mail[:end])
+    assert may_be_escaped or b">From " not in mail
+    assert next_from_line(data, 0) == (data + b"\nFrom ").find(b"\nFrom ")

@@ -49,23 +49,40 @@ def test_amendments_are_all_records_but_labels_and_repeats(storage, monkeypatch)
     assert list(storage.journal.amendments(6, 8)) == [(7, others[1])]
 
 
+@pytest.mark.parametrize("most", [1, 100])
+def test_a_search_gives_all_records_about_the_documents_of_a_name(storage, monkeypatch, most):
+    monkeypatch.setattr(sqlite, "_MOST_SOUGHT", most)
+    named = [label("a", by="zoë"), label("b", user="zoë"), label("c", id="zoë")]
+    same = [label("a", by="bob").as_repeat(), Completion(position=3, label=label("b", by="bob"))]
+    storage.journal.append([*named, *same, *labels(5)])
+
+    def found(name, *identities):
+        return {at for at, _ in storage.journal.concerning(range(10), name, set(identities))}
+
+    assert found("zoë") >= {0, 1, 2, 3, 4}
+    assert found(None, named[1].identity) >= {1, 4}
+    assert found(None) == set(range(10))
+    if most > 1 and not storage.config.bootstrap:
+        assert (len(found("zoë")), found("note"), found("\udc80")) == (5, set(), set())
+
+
 def test_reading_and_polling_give_bounded_pages_from_any_position(storage):
-    journal, records = storage.journal, labels(600)
+    journal, records = storage.journal, labels(1200)
     assert journal.poll(0) == []
     journal.append(records)
-    pages = list(journal.read(10, 590))
+    pages = list(journal.read(10, 1190))
     assert max(map(len, pages)) == PAGE_RECORDS
-    assert [entry for page in pages for entry in page] == list(enumerate(records))[10:590]
+    assert [entry for page in pages for entry in page] == list(enumerate(records))[10:1190]
     for start in (0, 500, 3):
         polled = []
 
         def complete(polled=polled, start=start):
             polled += journal.poll(start + len(polled))
-            return start + len(polled) == 600
+            return start + len(polled) == 1200
 
         eventually(complete)
         assert polled == list(enumerate(records))[start:]
-    assert journal.known_end == 600
+    assert journal.known_end == 1200
 
 
 def test_writers_at_once_lose_nothing_and_keep_their_own_order(storage):

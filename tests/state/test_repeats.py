@@ -86,8 +86,9 @@ def test_a_writer_that_is_behind_loses_no_label(local):
 def test_a_million_documents_are_remembered():
     ledger, first = Ledger(toy()), label("a")
     identities = [(n * 0x9E3779B97F4A7C15 % 2**64).to_bytes(8) for n in range(1_100_000)]
-    for identity in identities:
-        ledger.enter(Label(document=first.document, identity=identity, label="spam"))
+    for start in range(0, len(identities), 1000):
+        some = identities[start : start + 1000]
+        ledger.enter([Label(document=first.document, identity=one, label="spam") for one in some])
     restored = Ledger(toy())
     restored.restore(*ledger.state())
     assert {restored.label_of(identity) for identity in identities[::97]} == {"spam"}

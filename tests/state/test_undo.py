@@ -7,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from siftline import Document, Model, load_config
+from siftline import Document, Model, load_config, pool
 from siftline.errors import StateError
 from siftline.journal.records import Retraction
 from siftline.journal.sqlite import SqliteJournal
 from siftline.model import make_label
-from siftline.pipeline import pool
 from siftline.replica import open_replica, relabelling, replay
 from siftline.replica.backup import restore_backup, write_backup
 from siftline.replica.removal import carry_out, plan
@@ -198,10 +197,10 @@ def test_any_history_equals_the_labels_that_survive_it(steps):
 def test_a_replay_on_several_processes_gives_the_same_model(local, monkeypatch):
     config, kept = local("processes=2"), labels(3000)
     submit, jobs = pool.Child.submit, []
-    monkeypatch.setattr(pool, "START_BYTES", 0)
-    monkeypatch.setattr(pool.Child, "has_room", True)
+    monkeypatch.setattr(pool, "START_BYTES", 1)
+    monkeypatch.setattr(pool, "PATIENCE_SECONDS", 200)
     monkeypatch.setattr(pool.Child, "submit", lambda *job: jobs.append(submit(*job)) or jobs[-1])
     with open_storage(config) as storage:
         storage.journal.append([label("slip", by="ann"), *kept, Retraction(by="ann", end=1)])
     assert reopened(config).checksum == checksum_of(config, kept)
-    assert jobs and not any(job.exception() for job in jobs)
+    assert jobs and all(job.result() for job in jobs)

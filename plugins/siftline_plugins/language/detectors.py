@@ -17,6 +17,8 @@ _CODES = {
 }
 _GUESS_FROM_BYTES = 24
 """From this length on, CLD2's best guess is taken even where it is not sure."""
+# Plain text, no hints and no extra output. A keyword would add a third to the time of a call.
+_BEFORE_BEST_EFFORT = True, *[None] * 4, *[False] * 7
 
 
 def cld2(allowed: Collection[str]) -> Detect:
@@ -54,7 +56,7 @@ def lingua(allowed: Collection[str]) -> Detect:
 
 def _detect(sample: bytes) -> str | None:
     try:
-        found = pycld2.detect(sample, True, bestEffort=len(sample) >= _GUESS_FROM_BYTES)
+        found = pycld2.detect(sample, *_BEFORE_BEST_EFFORT, len(sample) >= _GUESS_FROM_BYTES)
     except pycld2.error:  # an earlier stage left bytes that are not UTF-8
         return None
     return _CODES.get(found[2][0][1])

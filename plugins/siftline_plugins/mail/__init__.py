@@ -24,9 +24,10 @@ class Mail(Stage[MailOptions]):
     def transform(self, batch: Batch) -> None:
         documents, most = batch.documents, self.options.max_characters
         texts = [
-            each.text.encode("utf-8", "replace") for each in documents if each.text is not None
+            shorten(each.text.encode("utf-8", "replace"), most)
+            for each in documents
+            if each.text is not None
         ]
-        texts = [shorten(text, most) for text in texts]
         if len(texts) == len(documents):
             batch[TEXT] = Texts.from_bytes(texts)
             batch[FIELDS] = dict.fromkeys(FIELD_NAMES, Texts.from_bytes([b""] * len(texts)))

@@ -39,9 +39,7 @@ _MAX_SKIPPED = 500
 """A text with more faults than this is not in its charset at all."""
 _PYTHON_CHARSETS = {name for name in aliases.values() if not name.endswith(("_codec", "_13"))}
 
-_WORD = re.compile(
-    rb"=\?([\w.:*-]{1,40})\?([bq])\?([^?\n]*+(?:\?(?!=)[^?\n]*+){0,3}+)\?=", re.IGNORECASE
-)
+_WORD = re.compile(rb"=\?([\w.:*-]{1,40}+)\?([BbQq])\?([^?\n]*+(?:\?(?!=)[^?\n]*+){0,3}+)\?=")
 _ONE_LINE = bytes.maketrans(b"\r\n", b"  ")
 _ASCII_BYTE, _NOT_ASCII_BYTE = byte_class(rb"[\0-\x7f]"), byte_class(rb"[\x80-\xff]")
 _LOST_BYTES = tuple(LOST)
@@ -98,8 +96,8 @@ def to_utf8(data: bytes, charset: webencodings.Encoding) -> bytes:
         return _recoded(data, _upper_half(charset.name)).tobytes()
     else:
         text = charset.codec_info.decode(data, "replace")[0]
-        if charset.name == "utf-8" and "\ufffd" not in text:
-            return data
+        if "\ufffd" not in text:
+            return data if charset.name == "utf-8" else text.encode("utf-8", "replace")
     if charset.name.startswith(_MULTIBYTE) and 0 < text.count("\ufffd") <= _MAX_SKIPPED:
         text = webencodings.decode(data, charset, _SKIP_CHARACTER)[0]
     return text.removesuffix("\ufffd").encode(errors="replace")
@@ -153,7 +151,7 @@ def decode_words(value: bytes, charset: webencodings.Encoding, raw: bool = False
     if chars.QUESTION not in value:
         return value if raw else to_utf8(value, charset)
     pieces = _WORD.split(value)  # text, then label, encoding, payload and text for each word
-    out, pending = [pieces[0] if raw else to_utf8(pieces[0], charset)], b""
+    out, pending = [pieces[0] if raw or not pieces[0] else to_utf8(pieces[0], charset)], b""
     for at in range(1, len(pieces), 4):
         label, encoding, payload, after = pieces[at : at + 4]
         pending += decode_word(payload, encoding)

@@ -117,8 +117,7 @@ class Ngrams(Stage[NgramOptions]):
             stretches.append((every_term, runs * options.passage // 2))
         for section, starts, ends in sections:
             if options.words[0]:
-                ends = np.minimum(ends, starts + options.term_limit)
-                groups.append(part_of(every_term, starts * runs, ends * runs))
+                groups.append(part_of(every_term, starts, ends, options.term_limit, runs))
             if options.characters[0]:
                 limit = options.term_limit * BYTES_PER_TERM
                 groups.append(character_group(section, options.characters, limit))

@@ -43,10 +43,14 @@ def split_sections(text: Texts, terms: Words, tokens: Words) -> list[Section]:
     return [Section(bodies, starts, middles), Section(attached, middles, ends)]
 
 
-def part_of(group: Group, starts: Indexes, ends: Indexes) -> Group:
-    """The group with only the ids from each document's start up to its end."""
-    if _total(starts, ends) == len(group.ids):
+def part_of(group: Group, starts: Indexes, ends: Indexes, most: int, runs: int) -> Group:
+    """The group with only the first `most` terms from each start up to its end.
+
+    Each term has `runs` ids.
+    """
+    if runs * _total(starts, ends, most) == len(group.ids):
         return group
+    starts, ends = runs * starts, runs * np.minimum(ends, starts + most)
     spans = [slice(*span) for span in zip(starts.tolist(), ends.tolist(), strict=True)]
 
     def names() -> list[str]:
@@ -76,8 +80,8 @@ def _has_form_feed(data: Bytes) -> bool:
 
 
 @kernel
-def _total(starts: Indexes, ends: Indexes) -> int:
+def _total(starts: Indexes, ends: Indexes, most: int) -> int:
     total = 0
     for row in range(len(starts)):
-        total += ends[row] - starts[row]
+        total += min(ends[row] - starts[row], most)
     return total

@@ -1,11 +1,17 @@
-"""The options and notes of the commands that read labelled documents."""
+"""What the commands that read documents have in common."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from siftline.cli.output import note, print_table
+from siftline.config import Config
+from siftline.files.paths import file_sizes
+from siftline.pool import Pool
+from siftline.runtime.memory import keep_large_blocks
 
 if TYPE_CHECKING:
     from siftline.files.mailboxes import MailStore
@@ -24,6 +30,15 @@ Mailboxes = Annotated[
         "--mailboxes", help="Read a mail store: each user's Junk as spam, and other mail as ham."
     ),
 ]
+
+
+@contextmanager
+def pool_for(config: Config, paths: Sequence[Path]) -> Iterator[Pool]:
+    """Open it before importing the model's modules, so that its children start meanwhile."""
+    keep_large_blocks()
+    with closing(Pool(config)) as pool:
+        pool.foresee(file_sizes(paths))
+        yield pool
 
 
 def print_store_summary(store: "MailStore") -> None:

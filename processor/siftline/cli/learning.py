@@ -18,7 +18,7 @@ from siftline.files.entry import Entry, how_to_label, in_batches
 from siftline.files.mixing import Mixer
 from siftline.journal.records import Label
 from siftline.model import make_label
-from siftline.pipeline.pool import Pool
+from siftline.pool import Pool
 from siftline.replica import Replica
 
 _BUILT_IN = "siftline_plugins."
@@ -152,10 +152,11 @@ class LearningRun:
         self, rows: Iterable[_Row], total: int | None = None
     ) -> Iterator[tuple[list[_Row], Batch | None]]:
         def documents_of(batch: list[_Row]) -> list[Document]:
-            reviews = self._replica.model.ledger.review(row.label for row in batch)
+            reviews = self._replica.model.ledger.review([row.label for row in batch])
             return [row.document for row, it in zip(batch, reviews, strict=True) if it != "repeat"]
 
-        return self._pool.ahead(progress(in_batches(rows), "Learning", total), documents_of)
+        batches = progress(in_batches(rows), "Learning", total)
+        return self._pool.ahead(self._replica.model.pipeline, batches, documents_of)
 
     def _teach(self, batch: list[_Row], prepared: Batch | None) -> None:
         """Learn the rows that lie before the first fault, which may turn out to be among them."""

@@ -106,7 +106,7 @@ def batch_slices(documents: Sequence[Document]) -> Iterator[slice]:
     if len(documents) == 1:
         yield slice(1)
         return
-    sizes = [0, *accumulate([each.size for each in documents])]
+    sizes = [0, *accumulate([len(each.raw or each.text or "") for each in documents])]
     end = 0
     while end < len(documents):
         start, fitting = end, bisect_right(sizes, sizes[end] + BATCH_BYTES) - 1

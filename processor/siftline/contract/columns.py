@@ -20,7 +20,7 @@ _NO_BYTES = np.empty(0, np.uint8)
 
 def offsets_of(pieces: Sequence[Sized]) -> Indexes:
     """Where each of `pieces` starts once they are joined, and where the last one ends."""
-    return np.array([0, *accumulate(map(len, pieces))], np.int64)
+    return np.fromiter(accumulate(map(len, pieces), initial=0), np.int64, len(pieces) + 1)
 
 
 @dataclass

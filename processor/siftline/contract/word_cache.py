@@ -32,7 +32,7 @@ class WordCache:
     def __call__(self, words: Words, languages: Sequence[str | None]) -> Words:
         if self._count > self._capacity or self._used > self._capacity * BYTES_PER_WORD:
             self._clear(self._capacity)
-        seeds = np.array([self._seeds[language] for language in languages], np.uint64)
+        seeds = np.fromiter(map(self._seeds.__getitem__, languages), np.uint64, len(languages))
         spans = words.data, words.starts, words.ends, words.offsets
         try:
             while True:

@@ -1,6 +1,6 @@
 """What goes into a model and what comes out."""
 
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -40,10 +40,11 @@ class Document(
             raise InputError("a document needs exactly one of text (a string) and raw (bytes)")
         if size > MAX_DOCUMENT_BYTES:
             raise InputError(f"the document is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB")
-        if isinstance(number := cast(object, self.id), int):  # as in a record
-            force_setattr(self, "id", str(number))
-        if self.id is not None and not isinstance(self.id, str):
-            raise InputError(f"an id must be a string, not {type(self.id).__name__}")
+        id: object = self.id
+        if id is not None and not isinstance(id, str):
+            if not isinstance(id, int):
+                raise InputError(f"an id must be a string, not {type(id).__name__}")
+            force_setattr(self, "id", str(id))  # as in a record
         if self.user is not None:
             force_setattr(self, "user", canonical_user(self.user))
         if self.metadata is not None:

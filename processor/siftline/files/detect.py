@@ -6,11 +6,17 @@ from codecs import BOM_UTF8
 
 from siftline.config import Config
 from siftline.config.files import FileFormat
-from siftline.files.mbox import ENVELOPE
 from siftline.files.rows import FASTTEXT_LABEL
 from siftline.files.tables import looks_like_table
 from siftline.files.text import first_lines
 
+# Not every writer escapes "From " in a body, so a line must look like an envelope to start a
+# mail: it has a date, or it has nothing but a sender and a header follows.
+ENVELOPE = re.compile(
+    rb"From (?:(?:.{0,300}? )?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d+)"
+    rb" +\d\d?:\d\d.{0,80}\n|(?:[^\s@]{1,200}+@.{1,300}+|\S{0,200}+[ \r]{0,9}+)\n"
+    rb"(?=[\w-]{1,80}+:(?!//)))"
+)
 _BY_SUFFIX: dict[str, FileFormat] = {
     "eml": "eml",
     "emlx": "emlx",

@@ -14,7 +14,6 @@ from siftline.files.detect import PDF, ZIP, detect, split_name, why_unreadable
 from siftline.files.entry import Entry, UnreadableError, too_large
 from siftline.files.labels import combined_role, label_of_role, mailbox_role
 from siftline.files.marks import apple_role
-from siftline.files.mbox import read_mbox
 from siftline.files.rows import read_fasttext, read_json
 from siftline.files.streams import COMPRESSED, HEAD_BYTES, STANDARD_INPUT, open_stream
 from siftline.files.tables import read_table
@@ -61,6 +60,8 @@ def read_file(
                     "or name the encoding by --set files.encoding=NAME",
                 )
             if kind == "mbox":
+                from siftline.files.mbox import read_mbox  # loads numba, which takes a while
+
                 role = mailbox_role(stem)
                 for entry in read_mbox(stream, name):
                     entry.label = label_of_role(role)

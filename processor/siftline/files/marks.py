@@ -16,6 +16,8 @@ _APPLE_DELETED, _APPLE_DRAFT, _APPLE_JUNK, _APPLE_NOT_JUNK = 1 << 1, 1 << 6, 1 <
 _JUNK_KEYWORDS = {"junk", "$junk"}
 _NOT_JUNK_KEYWORDS = {"nonjunk", "notjunk", "$notjunk"}
 
+MARKING_FIELDS = "x-mozilla-", "x-gmail-labels", "x-status", "x-keywords"
+"""How the fields of _FIELD start."""
 _FIELD = re.compile(
     rb"\n(X-(?:Mozilla-(?:Status2?|Keys)|Gmail-Labels|Status|Keywords)):(.*(?:\n[ \t].*)*+)"
 )

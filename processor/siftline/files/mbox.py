@@ -7,23 +7,18 @@ from typing import BinaryIO
 
 from siftline.documents import MAX_DOCUMENT_BYTES, Document
 from siftline.errors import InputError
+from siftline.files.detect import ENVELOPE
 from siftline.files.entry import Entry, too_large
-from siftline.files.marks import header_role
+from siftline.files.marks import MARKING_FIELDS, header_role
+from siftline.jit.trie import build_trie
+from siftline.mime.stored import next_from_line, survey_mail
 
-# Not every writer escapes "From " in a body, so a line must look like an envelope to start a
-# mail: it has a date, or it has nothing but a sender and a header follows.
-ENVELOPE = re.compile(
-    rb"From (?:(?:.{0,300}? )?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d+)"
-    rb" +\d\d?:\d\d.{0,80}\n|(?:[^\s@]{1,200}+@.{1,300}+|\S{0,200}+[ \r]{0,9}+)\n"
-    rb"(?=[\w-]{1,80}+:(?!//)))"
-)
 _NEXT_ENVELOPE = re.compile(rb"\n" + ENVELOPE.pattern)
 _ENVELOPE_AFTER_BODY = re.compile(rb"(?:\r?\n){0,2}(?:" + ENVELOPE.pattern + rb"|\Z)")
 _LONGEST_ENVELOPE = 1024
-_LONGEST_HEADER = 2**17
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength:[ \t]*(\d{1,9})[ \t\r]*\n")
 _ESCAPE = re.compile(rb"\n>(?=>*+From )")
+_READ_FIELDS = build_trie({f"{name}*": 1 for name in (*MARKING_FIELDS, "content-length", "x-imap")})
 _CHUNK = 2**18
 
 
@@ -38,7 +33,7 @@ def read_mbox(stream: BinaryIO, name: str) -> Iterator[Entry]:
             continue  # an IMAP server keeps its own notes in this mail
         alone = mbox.finished and number == 1
         document = Document(raw=mail, id=name if alone else f"{name}:{number}")
-        yield Entry(document, place, role=header_role(header))
+        yield Entry(document, place, role=header_role(header) if header else None)
 
 
 class _Mbox:
@@ -56,17 +51,20 @@ class _Mbox:
         self._data = bytearray(start[end:])
 
     def take(self, place: str) -> tuple[bytes, bytes]:
-        """The next mail's header, after a line break, and the whole mail."""
+        """The next mail's header, after a line break, and the whole mail.
+
+        The header is left empty unless it has one of the fields that are read here.
+        """
         data = self._data
         end, following = self._next_envelope(place)
-        blank = _BLANK_LINE.search(data, 0, min(end, _LONGEST_HEADER))
-        header = bytes(data[: blank.end() if blank else min(end, _LONGEST_HEADER)])
-        if declared := self._declared_end(header):
+        header_end, is_read, may_be_escaped = survey_mail(data, end, _READ_FIELDS)
+        header = bytes(data[:header_end]) if is_read else b""
+        if declared := self._declared_end(header) if is_read else None:
             end, following = declared
         elif data.endswith((b"\n\n", b"\n\r\n"), 1, end):  # the blank line between two mails
             end -= 1 if data.endswith(b"\n\n", 1, end) else 2
         mail = bytes(memoryview(data)[1:end])
-        if not declared and b">From " in mail:
+        if may_be_escaped and not declared:
             mail = _unescaped(mail)
         if len(mail) > MAX_DOCUMENT_BYTES:
             raise too_large(place)
@@ -80,8 +78,7 @@ class _Mbox:
         while True:
             # An envelope near the end of what has been read may be cut off.
             safe = len(data) - _LONGEST_ENVELOPE if more else len(data)
-            first = data.find(b"\nFrom ", at)  # far quicker than the pattern's own search
-            found = _NEXT_ENVELOPE.search(data, first) if first >= 0 else None
+            found = _NEXT_ENVELOPE.search(data, next_from_line(data, at))
             if found and found.start() < safe:
                 return found.start() + 1, found.end() - 1
             if not more:
@@ -95,8 +92,6 @@ class _Mbox:
 
         None unless an envelope or the end of the file comes where it says.
         """
-        if b"\nContent-L" not in header and b"\nContent-l" not in header:
-            return None
         length = _CONTENT_LENGTH.search(header)
         if not length or (end := len(header) + int(length[1])) > MAX_DOCUMENT_BYTES:
             return None

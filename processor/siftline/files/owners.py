@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from siftline.errors import InputError
+from siftline.files.detect import ENVELOPE
 from siftline.files.folders import Children, is_document, list_folder, maildir_parts
 from siftline.files.labels import Role, mailbox_role, spam_or_ham
-from siftline.files.mbox import ENVELOPE
 
 # Domains, hashed levels, the user and their folder of mail.
 MAX_DEPTH = 8

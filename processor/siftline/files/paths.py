@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -75,6 +76,14 @@ def read_paths(
     skipped.report()
     for field in sorted(unseen) if has_rows else ():
         log.warning("records.metadata names %r, but no row has a value for it", field)
+
+
+def file_sizes(paths: Iterable[Path]) -> Iterator[int]:
+    """A hint of how much there is to read. It ends at a fault, which `read_paths` reports."""
+    with suppress(OSError, InputError):
+        for path in paths:
+            files = (file for file, _ in walk(path, Place())) if path.is_dir() else [str(path)]
+            yield from (Path(file).stat().st_size for file in files)
 
 
 def _absent(fields: set[str], metadata: Iterable[str]) -> set[str]:

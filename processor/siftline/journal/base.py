@@ -1,7 +1,7 @@
 """What the SQLite journal and the Kafka one have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import TypeVar
 
@@ -11,7 +11,9 @@ from siftline.errors import StateError
 from siftline.journal.memos import MemoStore
 from siftline.journal.records import Completion, Label, Record, Repeat
 
-PAGE_RECORDS = 256
+PAGE_RECORDS = 1024
+POLL_RECORDS = 256
+"""Fewer, since verdicts wait while a page is learned."""
 PAGE_BYTES = 4 * 2**20
 
 LESSONS = (Label, Repeat)
@@ -91,6 +93,11 @@ class Journal(ABC):
         for page in self.read(start, end):
             yield from page
 
+    def concerning(self, span: range, name: str | None, identities: Set[bytes]) -> Iterator[Entry]:
+        """At least all entries about these documents or, without any, about those that have a
+        record with this name as its author, user or id. Blocks."""
+        return self.entries(span.start, span.stop)
+
     def finish_erasing(self) -> None:  # noqa: B027
         """To be called a minute or more after any process has erased records. Blocks."""
 
@@ -116,7 +123,7 @@ class Cursor:
         """The whole label that the record at a position is or holds; None if it is gone. Blocks."""
         if position is None:
             return None
-        if not self._current[0] <= position < self._current[0] + 4 * PAGE_RECORDS:
+        if not self._current[0] <= position < self._current[0] + PAGE_RECORDS:
             self._entries, self._current = self._journal.entries(position, self._end), (-1, None)
         while self._current[0] < position:
             self._current = next(self._entries, (self._end, None))

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from siftline.jit import kernel
+from siftline.jit.arrays import Indexes
+
 Numbers = NDArray[np.uint64]
 GENERATIONS = 16
 
@@ -24,18 +27,23 @@ class RecentKeys:
         self._keys, self._values = stored.get("keys", empty), stored.get("values", empty)
         self._ages = stored.get("ages", np.zeros(0, np.uint32))
         self._stored_newest = stored.get("newest", empty.reshape(2, 0))
+        self._expected: dict[int, int | None] = {}
 
     @property
     def full(self) -> bool:
         """Whether keys may have been dropped to make room."""
         return len(self._keys) >= self._size
 
+    def expect(self, keys: list[int]) -> None:
+        """Search the arrays for the keys that `get` will be asked for, which is quicker at once."""
+        if len(self._keys):
+            self._expected = self._search(keys)
+
     def get(self, key: int) -> int | None:
         value = self._newest.get(key)
         if value is None and len(self._keys):
-            at = self._keys.searchsorted(np.uint64(key))
-            if at < len(self._keys) and self._keys.item(at) == key:
-                return int(self._values.item(at))
+            found = self._expected
+            return found[key] if key in found else self._search([key])[key]
         return value
 
     def put(self, key: int, value: int = 0) -> None:
@@ -56,7 +64,7 @@ class RecentKeys:
     def keep(self, kept: NDArray[np.bool_]) -> None:
         """Drop the entries for which `kept`, in the order of `values`, is false."""
         self._keys, self._values = self._keys[kept], self._values[kept]
-        self._ages = self._ages[kept]
+        self._ages, self._expected = self._ages[kept], {}
 
     def state(self) -> dict[str, NDArray[Any]]:
         newest = np.fromiter(chain(self._newest, self._newest.values()), np.uint64).reshape(2, -1)
@@ -67,7 +75,16 @@ class RecentKeys:
         """Built on first use, which a command that only classifies never makes."""
         return dict(zip(*self._stored_newest.tolist(), strict=True))
 
+    def _search(self, keys: list[int]) -> dict[int, int | None]:
+        sought = np.array(keys, np.uint64)
+        places = last_at_most(self._keys, sought)
+        held = self._keys[places] == sought
+        found: dict[int, int | None] = dict.fromkeys(keys)
+        found.update(zip(sought[held].tolist(), self._values[places[held]].tolist(), strict=True))
+        return found
+
     def _close_generation(self) -> None:
+        self._expected = {}
         if not self._newest:
             return
         newest = self.state()["newest"]
@@ -81,3 +98,18 @@ class RecentKeys:
         current = np.append(True, self._keys[1:] != self._keys[:-1])
         oldest = np.bincount(self._ages[current]).cumsum().searchsorted(self._size)
         self.keep(current & (self._ages <= oldest))
+
+
+@kernel
+def last_at_most(keys: Numbers, sought: Numbers) -> Indexes:
+    """For each sought key, the place of the last one of the sorted `keys` that is no larger, or 0.
+
+    Unlike numpy's, the searches go side by side, so that their waits for memory overlap.
+    """
+    places, size = np.zeros(len(sought), np.int64), len(keys)
+    while size > 1:
+        half = size // 2
+        for at in range(len(sought)):
+            places[at] += half * (keys[np.uint64(places[at] + half)] <= sought[at])
+        size -= half
+    return places

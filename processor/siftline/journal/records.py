@@ -6,6 +6,8 @@ later version can add fields and kinds to format 2: only the records that use th
 reader.
 """
 
+from operator import attrgetter
+
 from msgspec import DecodeError, Struct, ValidationError, msgpack
 from msgspec.structs import replace
 
@@ -13,11 +15,13 @@ from siftline.documents import Document
 from siftline.documents.labels import is_one_class, split_labels
 from siftline.errors import StateError
 
-FORMAT_1, FORMAT_2 = b"\x01", b"\x02"
+_FORMATS = FORMAT_1, FORMAT_2 = b"\x01", b"\x02"
 NO_USER = ""
 """In a retraction's `user`: only the documents that belong to nobody."""
 
-_FORMAT_2_DOCUMENT_FIELDS = set(Document.__struct_fields__) - {"text", "raw", "id"}
+_format_2_fields = attrgetter(*{*Document.__struct_fields__} - {"text", "raw", "id"})
+_UNKNOWN = "journal record {} is not in a format that this version reads"
+_COPIED_BYTES = 2**12  # up to here a copy is quicker than a view
 
 
 class _Stored(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -173,13 +177,14 @@ def encode(record: Record) -> bytes:
 
 def decode(stored: bytes, position: int) -> Record:
     """Raises StateError: passing over a record would give this reader a model of its own."""
-    unknown = f"journal record {position} is not in a format that this version reads"
-    if stored[:1] not in (FORMAT_1, FORMAT_2):
-        raise StateError(unknown)
+    if stored[:1] not in _FORMATS:
+        raise StateError(_UNKNOWN.format(position))
     try:
-        return _decoder.decode(memoryview(stored)[1:])
+        return _decoder.decode(
+            stored[1:] if len(stored) < _COPIED_BYTES else memoryview(stored)[1:]
+        )
     except ValidationError as error:
-        raise StateError(f"{unknown}: {error}") from error
+        raise StateError(f"{_UNKNOWN.format(position)}: {error}") from error
     except (DecodeError, ValueError) as error:
         raise StateError(f"journal record {position} is damaged: {error}") from error
 
@@ -196,8 +201,7 @@ def document_size(label: Label | Repeat) -> int:
 def _fits_format_1(record: Record) -> bool:
     """Readers of format 1 ignore the fields that they do not know, so it must have none."""
     if isinstance(record, Label):
-        newer = any(getattr(record.document, name) for name in _FORMAT_2_DOCUMENT_FIELDS)
-        return not newer and is_one_class(record.label)
+        return not any(_format_2_fields(record.document)) and is_one_class(record.label)
     if isinstance(record, Retraction):
         known = {"identities"} if record.erases else {"by", "since", "until"}
         return record.base is None and record.filters <= known

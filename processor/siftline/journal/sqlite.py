@@ -2,13 +2,25 @@
 
 import sqlite3
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
+
+from msgspec import msgpack
 
 from siftline.documents import MAX_DOCUMENT_BYTES
 from siftline.errors import StateError
-from siftline.journal.base import LESSON_TAGS, TAG, Entry, Journal, UnavailableError, paged
+from siftline.journal.base import (
+    LESSON_TAGS,
+    PAGE_BYTES,
+    PAGE_RECORDS,
+    POLL_RECORDS,
+    TAG,
+    Entry,
+    Journal,
+    UnavailableError,
+)
 from siftline.journal.memos import SqliteMemoStore
 from siftline.journal.records import FILLER, Record, decode, encode, identity_of
 
@@ -16,9 +28,9 @@ TABLES_VERSION = 1
 WAIT_SECONDS = 60
 _ID = "SELECT id FROM journal"
 _END = "SELECT coalesce(max(position) + 1, 0) FROM records"
-_TAGS = ", ".join(f"x'{tag.hex()}'" for tag in LESSON_TAGS)
-_NO_LESSON = f"substr(value, {TAG.start + 1}, {TAG.stop - TAG.start}) NOT IN ({_TAGS})"
+_TAG = f"substr(value, {TAG.start + 1}, {TAG.stop - TAG.start})"
 _SCAN_RECORDS = 10_000  # writers wait during a scan
+_MOST_SOUGHT = 2000  # each query lists them all
 
 
 class SqliteJournal(Journal):
@@ -37,6 +49,7 @@ class SqliteJournal(Journal):
 
     def append(self, records: Sequence[Record]) -> int:
         with self._transaction("IMMEDIATE") as database:
+            database.execute("PRAGMA cache_size = 16")  # pages; reusing them beats new memory
             end: int = database.execute(_END).fetchone()[0]
             database.executemany(
                 "INSERT INTO records VALUES (?, ?, ?)",
@@ -57,9 +70,19 @@ class SqliteJournal(Journal):
         return self._pages(start, end)
 
     def amendments(self, start: int, end: int) -> Iterator[Entry]:
-        for first in range(start, end, _SCAN_RECORDS):
-            for page in self._pages(first, min(first + _SCAN_RECORDS, end), _NO_LESSON):
-                yield from page
+        return self._scan(range(start, end), f"{_TAG} NOT IN ({_blobs(LESSON_TAGS)})")
+
+    def concerning(self, span: range, name: str | None, identities: Set[bytes]) -> Iterator[Entry]:
+        if name and not identities:
+            stored = msgpack.encode(name.encode(errors="replace").decode())
+            named = self._scan(span, f"instr(value, {_blobs([stored])})")
+            found = [identity_of(record) for _, record in islice(named, _MOST_SOUGHT + 1) if record]
+            if not found:
+                return iter(())
+            identities = set(found) if len(found) <= _MOST_SOUGHT else set()
+        if not 0 < len(identities) <= _MOST_SOUGHT:
+            return super().concerning(span, name, identities)
+        return self._scan(span, f"identity IN ({_blobs(identities)})")
 
     def poll(self, start: int) -> list[Entry]:
         if not self._exists():
@@ -67,7 +90,9 @@ class SqliteJournal(Journal):
         try:
             self._tail = self._tail or self._connect(wait=0)
             self.known_end = self._tail.execute(_END).fetchone()[0]
-            return _page(self._tail, start, self.known_end) if start < self.known_end else []
+            if start >= self.known_end:
+                return []
+            return _page(self._tail, start, self.known_end, records=POLL_RECORDS)
         except sqlite3.Error as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 return []
@@ -89,6 +114,11 @@ class SqliteJournal(Journal):
     def close(self) -> None:
         if self._tail:
             self._tail.close()
+
+    def _scan(self, span: range, condition: str) -> Iterator[Entry]:
+        for first in span[::_SCAN_RECORDS]:
+            for page in self._pages(first, min(first + _SCAN_RECORDS, span.stop), condition):
+                yield from page
 
     def _pages(self, start: int, end: int, condition: str = "1") -> Iterator[list[Entry]]:
         while start < end:
@@ -145,8 +175,24 @@ class SqliteJournal(Journal):
             raise StateError(f"{self._path}: {error}") from error
 
 
-def _page(database: sqlite3.Connection, start: int, end: int, condition: str = "1") -> list[Entry]:
+def _page(
+    database: sqlite3.Connection,
+    start: int,
+    end: int,
+    condition: str = "1",
+    records: int = PAGE_RECORDS,
+) -> list[Entry]:
     wanted = f"position >= ? AND position < ? AND {condition}"
-    query = f"SELECT position, value FROM records WHERE {wanted} ORDER BY 1"
-    with closing(database.execute(query, (start, end))) as rows:
-        return next(paged(((at, decode(value, at)), len(value)) for at, value in rows), [])
+    query = f"SELECT position, value FROM records WHERE {wanted} ORDER BY 1 LIMIT ?"
+    page: list[Entry] = []
+    room = PAGE_BYTES
+    with closing(database.execute(query, (start, end, records))) as rows:
+        for position, value in rows:
+            page.append((position, decode(value, position)))
+            if (room := room - len(value)) <= 0:
+                break
+    return page
+
+
+def _blobs(values: Iterable[bytes]) -> str:
+    return ", ".join(f"x'{value.hex()}'" for value in values)

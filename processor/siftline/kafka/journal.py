@@ -8,7 +8,15 @@ from confluent_kafka import Consumer, KafkaError, Message
 
 from siftline.config import Config
 from siftline.errors import StateError
-from siftline.journal.base import LESSON_TAGS, TAG, Entry, Journal, RemainingCopy, paged
+from siftline.journal.base import (
+    LESSON_TAGS,
+    POLL_RECORDS,
+    TAG,
+    Entry,
+    Journal,
+    RemainingCopy,
+    paged,
+)
 from siftline.journal.records import Record, decode, encode, identity_of
 from siftline.kafka.admin import Admin
 from siftline.kafka.journal_log import MAX_AHEAD_SECONDS, SEAL_KEY, Log
@@ -71,7 +79,7 @@ class KafkaJournal(Journal):
         elif start != self._next:
             self._tail.assign([self._log.place(start)])
         self._next = start
-        page = next(paged(self._arrivals(self._tail)), [])
+        page = next(paged(self._arrivals(self._tail), POLL_RECORDS), [])
         _, end = self._tail.get_watermark_offsets(self._log.place(), cached=True)
         self.known_end = max(self.known_end, self._next, end)
         return page

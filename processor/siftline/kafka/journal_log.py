@@ -18,7 +18,7 @@ from confluent_kafka import (
 
 from siftline.config import Config
 from siftline.errors import StateError
-from siftline.journal.base import PAGE_RECORDS, UnavailableError
+from siftline.journal.base import POLL_RECORDS, UnavailableError
 from siftline.kafka.admin import Admin
 from siftline.kafka.clients import BrokerError, consumer_settings, producer_settings
 
@@ -135,7 +135,7 @@ class Log:
         with self._reporting(), closing(self.consumer(offsets.start, partition)) as consumer:
             deadline = time.monotonic() + WAIT_SECONDS
             while time.monotonic() < deadline:
-                for message in consumer.consume(PAGE_RECORDS, 0.002):
+                for message in consumer.consume(POLL_RECORDS, 0.002):
                     error, offset = message.error(), message.offset() or 0
                     if error and error.code() != KafkaError._PARTITION_EOF:
                         raise KafkaException(error)

@@ -1,15 +1,21 @@
 """Keeps the classes that have no documents out of verdicts."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from siftline.documents import ModelVersion
 from siftline.jit.arrays import Doubles
 
-Standing = tuple[ModelVersion, int, bool, tuple[int, ...]]
-"""The model as one row met it: its position, its number of classes (0 if too few to score), if it
-was trained, and the numbers of its hidden classes."""
+
+class Standing(NamedTuple):
+    """The model as one row met it."""
+
+    known: int
+    """Its number of classes, or 0 if they are too few to score."""
+    trained: bool
+    hidden: tuple[int, ...]
+    """The numbers of the classes without documents."""
 
 
 def move_probabilities(
@@ -20,7 +26,7 @@ def move_probabilities(
         combine = np.maximum if several else np.add
         probabilities[:, new] = combine(probabilities[:, new], probabilities[:, old])
     for row, standing in enumerate(standings):
-        if hidden := standing[3]:
-            probabilities[row, list(hidden)] = 0
+        if standing.hidden:
+            probabilities[row, list(standing.hidden)] = 0
             if not several:
                 probabilities[row] /= max(probabilities[row].sum(), np.finfo(np.float64).tiny)

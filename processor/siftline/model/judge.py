@@ -1,13 +1,14 @@
 """Turns a learner's scores into verdicts."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 
 from siftline.config import Config
 from siftline.contract.batch import SCORES, Batch
 from siftline.contract.stage import NO_CLASS
-from siftline.documents import SPAM_LABELS, Status, Verdict
+from siftline.documents import SPAM_LABELS, ModelVersion, Verdict
 from siftline.documents.labels import canonical_label
 from siftline.jit.arrays import Doubles
 from siftline.model.classes import ClassTable
@@ -16,6 +17,7 @@ from siftline.model.hiding import Standing, move_probabilities
 
 # A good mail in the Junk folder costs far more than a spam in the inbox.
 SPAM_THRESHOLD = 0.99
+_UNSET: dict[str, float] = {}
 
 
 class Judge:
@@ -51,80 +53,88 @@ class Judge:
         absent = [f"{needed} each of two classes", f"{needed} of a second class"]
         return "needs labels: " + " and ".join(wants + absent[len(largest) :][:1])
 
-    def verdicts(self, batch: Batch, table: ClassTable, standings: list[Standing]) -> list[Verdict]:
+    def verdicts(
+        self,
+        batch: Batch,
+        table: ClassTable,
+        standings: list[Standing],
+        versions: Iterable[ModelVersion],
+    ) -> list[Verdict]:
         classes = list(map(self.spelled, table.names)) if self._spellings else table.names
         probabilities = batch[SCORES].probabilities
         move_probabilities(probabilities, standings, table.merged, self._several)
-        # A learner that has met no class may give no column.
-        likeliest = probabilities.argmax(1).tolist() if probabilities.size else [0] * len(batch)
-        rows = zip(
-            batch.documents,
-            self._chances(probabilities, classes, standings),
-            likeliest,
-            batch.languages(),
-            standings,
-            strict=True,
-        )
-        verdicts = []
-        for document, chances, best, language, (version, _, trained, hidden) in rows:
-            status: Status = "untrained"
-            label = None
-            if trained and not self._several:
-                status = "unsure"
-                if chances.get(classes[best], 0) >= self.threshold(classes[best]):
-                    status, label = "sure", classes[best]
-            for number in hidden:
-                chances.pop(classes[number], None)
-            verdicts.append(Verdict(document.id, label, status, chances, language, version))
-        if self._several:
-            self._add_labels(verdicts, probabilities, classes, standings)
-        for empty in (verdicts[row] for row in batch.empty_rows()):
-            if empty.status == "sure":
+        verdicts = [
+            Verdict(document.id, None, "untrained", _UNSET, language, version)
+            for document, language, version in zip(batch.documents, batch.languages(), versions)  # noqa: B905
+        ]
+        end = 0
+        for (known, trained, hidden), rows in groupby(standings):
+            start, end = end, end + len([*rows])
+            some, names, shown = (
+                verdicts[start:end],
+                classes[:known],
+                probabilities[start:end, :known],
+            )
+            if hidden:
+                numbers = [number for number in range(known) if number not in hidden]
+                names, shown = [classes[number] for number in numbers], shown[:, numbers]
+            self._add_probabilities(some, names, shown)
+            if self._several:
+                self._add_labels(some, names, shown, trained)
+            elif trained:
+                self._add_label(some, names, shown)
+        for row in batch.empty_rows():
+            if (empty := verdicts[row]).status == "sure":
                 empty.status, empty.label, empty.labels = "unsure", None, empty.labels and []
         for row, standing in enumerate(standings) if batch.explain else ():
             self._add_explanation(verdicts[row], batch, row, classes, standing)
         return verdicts
 
-    def _chances(
-        self, probabilities: Doubles, classes: list[str], standings: list[Standing]
-    ) -> list[dict[str, float]]:
-        if not 0 < (top := self._options.top) < probabilities.shape[1]:
-            # Giving zip a keyword doubles this line's time.
-            rows = zip(probabilities.tolist(), standings, strict=True)
-            return [dict(zip(classes[: standing[1]], row)) for row, standing in rows]  # noqa: B905
-        kept = np.argsort(-probabilities, axis=1, kind="stable")[:, :top]
-        values = np.take_along_axis(probabilities, kept, 1).tolist()
-        return [
-            {classes[at]: value for at, value in zip(numbers, row, strict=True) if at < standing[1]}
-            for numbers, row, standing in zip(kept.tolist(), values, standings, strict=True)
-        ]
+    def _add_probabilities(self, verdicts: list[Verdict], names: list[str], shown: Doubles) -> None:
+        if 0 < (top := self._options.top) < len(names):
+            kept = np.argsort(-shown, axis=1, kind="stable")[:, :top]
+            rows = zip(
+                verdicts, kept.tolist(), np.take_along_axis(shown, kept, 1).tolist(), strict=True
+            )
+            for verdict, numbers, row in rows:
+                verdict.probabilities = dict(zip([names[at] for at in numbers], row, strict=True))
+            return
+        # A copy has its full size from the start, and giving zip a keyword would double its time.
+        blank, values = dict.fromkeys(names, 0.0), iter(shown.ravel().data)
+        for verdict in verdicts:
+            verdict.probabilities = chances = blank.copy()
+            chances.update(zip(names, values))  # noqa: B905
+
+    def _add_label(self, verdicts: list[Verdict], names: list[str], shown: Doubles) -> None:
+        likeliest = [names[best] for best in shown.argmax(1).tolist()]
+        thresholds = {name: self.threshold(name) for name in set(likeliest)}
+        for verdict, name in zip(verdicts, likeliest, strict=True):
+            if verdict.probabilities[name] >= thresholds[name]:
+                verdict.status, verdict.label = "sure", name
+            else:
+                verdict.status = "unsure"
 
     def _add_labels(
-        self,
-        verdicts: list[Verdict],
-        probabilities: Doubles,
-        classes: list[str],
-        standings: list[Standing],
+        self, verdicts: list[Verdict], names: list[str], shown: Doubles, trained: bool
     ) -> None:
         """A verdict is sure if some label is, or if every label's absence reaches its threshold."""
-        thresholds = list(map(self.threshold, classes))
-        for verdict, row, standing in zip(verdicts, probabilities.tolist(), standings, strict=True):
-            _, known, trained, hidden = standing
+        thresholds = np.array([self.threshold(name) for name in names])
+        lacks_all = np.all(1 - shown >= thresholds, axis=1).ravel().tolist()
+        for verdict, is_sure in zip(verdicts, lacks_all, strict=True):
             verdict.labels = []
             if trained:
-                shown = [at for at in range(known) if at not in hidden]
-                sure = sorted(
-                    (at for at in shown if row[at] >= thresholds[at]), key=lambda at: -row[at]
-                )
-                verdict.labels = [classes[at] for at in sure]
-                verdict.label = classes[sure[0]] if sure else None
-                is_sure = sure or all(1 - row[at] >= thresholds[at] for at in shown)
                 verdict.status = "sure" if is_sure else "unsure"
+        rows, numbers = np.nonzero((shown >= thresholds) & trained)
+        order = np.argsort(-shown[rows, numbers], kind="stable")
+        for row, number in zip(rows[order].tolist(), numbers[order].tolist(), strict=True):
+            verdict = verdicts[row]
+            verdict.labels = [*(verdict.labels or ()), names[number]]
+            verdict.status, verdict.label = "sure", verdict.labels[0]
 
     def _add_explanation(
         self, verdict: Verdict, batch: Batch, row: int, classes: list[str], standing: Standing
     ) -> None:
-        _, known, _, hidden = standing
+        known, _, hidden = standing
         ranked = np.argsort(-batch[SCORES].probabilities[row, :known], kind="stable").tolist()
         if not (ranked := [number for number in ranked if number not in hidden]):
             return

@@ -8,13 +8,13 @@ import numpy as np
 from siftline.contract.batch import SCORES, Batch
 from siftline.contract.stage import NO_CLASS, Lesson
 from siftline.documents import Document
-from siftline.journal.records import Label, Repeat
+from siftline.jit.arrays import Indexes
+from siftline.journal.records import Label
 from siftline.model.classes import ClassTable
 from siftline.model.hiding import Standing, move_probabilities
-from siftline.model.ledger import Classes
+from siftline.model.labelled import Classes
+from siftline.model.ledger import Row, Step
 
-Row = Label | Repeat | Document
-"""A record to learn from, or a document that is only scored."""
 _NO_DOCUMENT = Document(text="")
 
 
@@ -45,10 +45,10 @@ class LearnedBatch(NamedTuple):
         rows = zip(lesson.authors, guesses, lesson.classes, strict=True)
         return [
             Check(by, guess == classes)
-            for (by, guess, classes), target, (_, known, _, _) in zip(
+            for (by, guess, classes), target, standing in zip(
                 rows, lesson.targets.tolist(), self.standings, strict=True
             )
-            if target != NO_CLASS and known
+            if target != NO_CLASS and standing.known
         ]
 
 
@@ -58,14 +58,13 @@ def document_of(row: Row) -> Document:
     return row if isinstance(row, Document) else _NO_DOCUMENT
 
 
-def lesson_of(
-    steps: Sequence[tuple[Classes | None, Classes | None]], authors: Sequence[str]
-) -> Lesson:
+def lesson_of(steps: Sequence[Step], authors: Sequence[str]) -> Lesson:
     """From what the ledger made of each row."""
-    given, earlier = zip(*steps, strict=True)
-    targets, previous = (
-        np.array([NO_CLASS if one is None else one[-1] if one else 0 for one in kind], np.int64)
-        for kind in (given, earlier)
-    )
-    classes, previous_classes = ([one or () for one in kind] for kind in (given, earlier))
+    targets, classes = _columns([given for given, _ in steps])
+    previous, previous_classes = _columns([earlier for _, earlier in steps])
     return Lesson(targets, previous, authors, classes, previous_classes)
+
+
+def _columns(labels: list[Classes | None]) -> tuple[Indexes, list[Classes]]:
+    highest = [NO_CLASS if one is None else one[-1] if one else 0 for one in labels]
+    return np.fromiter(highest, np.int64, len(highest)), [one or () for one in labels]

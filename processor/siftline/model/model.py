@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -18,11 +19,10 @@ from siftline.errors import ConfigError, InputError, StateError
 from siftline.journal.records import Label, Relabel, Repeat, Retraction
 from siftline.model import model_file
 from siftline.model.arguments import DocumentLike, as_documents, listed
-from siftline.model.hiding import Standing
 from siftline.model.judge import Judge
 from siftline.model.labels import make_label
-from siftline.model.ledger import Ledger
-from siftline.model.lessons import Check, LearnedBatch, Row, document_of, lesson_of
+from siftline.model.ledger import Ledger, Row
+from siftline.model.lessons import Check, LearnedBatch, document_of, lesson_of
 from siftline.model.migration import carry_over
 from siftline.model.packing import pack, unpack
 from siftline.model.state import ModelState, settings_of
@@ -90,7 +90,11 @@ class Model:
         """As `classify`, for what `prepare` of any pipeline with these settings has made."""
         self._check_whole()
         self.pipeline.finish(batch, classes=self.ledger.classes)
-        return self.judge.verdicts(batch, self.ledger.table, [self._standing()] * len(batch))
+        standings, versions = (
+            [self.ledger.standing()] * len(batch),
+            repeat(ModelVersion(self._position)),
+        )
+        return self.judge.verdicts(batch, self.ledger.table, standings, versions)
 
     def learn(
         self,
@@ -116,8 +120,12 @@ class Model:
         ]
         self.ledger.check([row for row in rows if isinstance(row, Label)])
         verdicts = []
-        for batch, _, standings in filter(None, map(self._teach, self._batches(rows))):
-            verdicts += self.judge.verdicts(batch, self.ledger.table, standings)
+        for some in self._batches(rows):
+            positions = accumulate([isinstance(row, Label) for row in some], initial=self._position)
+            if learned := self._teach(some):
+                batch, _, standings = learned
+                versions = map(ModelVersion, positions)
+                verdicts += self.judge.verdicts(batch, self.ledger.table, standings, versions)
         return verdicts
 
     def apply(
@@ -125,11 +133,13 @@ class Model:
         labels: Iterable[Label | Repeat],
         end: int | None = None,
         prepared: Batch | None = None,
+        checked: bool = True,
     ) -> list[Check]:
         """Learn from journal records, in order, and move on to the position `end`.
 
-        Without `end`, each record takes one position. Repeats, and labels from before there were
-        two classes, give no check. The labels' documents may come `prepared` as one batch.
+        Without `end`, each record takes one position. If `checked`, each label gives a check,
+        unless it is a repeat or there were not yet two classes. The labels' documents may come
+        `prepared` as one batch.
         """
         rows = list(labels)
         documents = prepared and [row.document for row in rows if isinstance(row, Label)]
@@ -138,7 +148,9 @@ class Model:
         else:
             taught = map(self._teach, self._batches(rows))
         table, several = self.ledger.table, self.config.multilabel
-        checks = [check for each in taught if each for check in each.checks(table, several)]
+        checks = [
+            check for each in taught if each and checked for check in each.checks(table, several)
+        ]
         self._position = self._position if end is None else end
         return checks
 
@@ -195,7 +207,7 @@ class Model:
     @property
     def trained(self) -> bool:
         """Whether the model has had enough labels, and still has two classes."""
-        return self._standing()[2]
+        return self.ledger.standing().trained
 
     @property
     def missing(self) -> str | None:
@@ -236,13 +248,6 @@ class Model:
         self.ledger.peak_depth = state.facts["peak_depth"]
         self.ledger.note_depth()
 
-    def _standing(self) -> Standing:
-        table, version = self.ledger.table, ModelVersion(self._position)
-        if len(table.names) - len(table.hidden) < (1 if self.config.multilabel else 2):
-            return version, 0, False, table.hidden
-        trained = self.ledger.peak_depth >= self.config.verdict.min_labels
-        return version, len(table.names), trained, table.hidden
-
     def _batches(self, rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
         for some in batch_slices([document_of(row) for row in rows]):
             if self._have_room(rows[some]):
@@ -263,14 +268,8 @@ class Model:
         if scored and batch is None:
             batch = self.pipeline.prepare([document_of(row) for row in scored])
         self._half_taught = batch is not None
-        standings, steps = [], []
-        for row in rows:
-            standing = self._standing()
-            step = (None, None) if isinstance(row, Document) else self.ledger.enter(row)
-            self._position += not isinstance(row, Document)
-            if not isinstance(row, Repeat):
-                standings.append(standing)
-                steps.append(step)
+        standings, steps = self.ledger.enter(rows)
+        self._position += len([row for row in rows if not isinstance(row, Document)])
         if batch is None:
             return None
         authors = [row.by if isinstance(row, Label) else "" for row in scored]

@@ -2,8 +2,14 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from siftline.config import Config
 from siftline.documents import Document
+from siftline.jit.text import holds_any
+from siftline.journal.recent import last_at_most
+from siftline.mime.header import HEAD_NAMES
+from siftline.mime.stored import next_from_line, survey_mail
 from siftline.model import Model
 
 _MAIL = f"""Subject: =?utf-8?b?R3LDvMOfZQ==?=\r
@@ -57,3 +63,7 @@ def prime(config: Config) -> None:
         model.learn(documents, labels, by="somebody")
         model.classify(documents[-4:], explain=True)
         _ = model.authors
+        # The kernels that run outside the stages.
+        holds_any(b"", b"")
+        last_at_most(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
+        survey_mail(bytearray(), next_from_line(bytearray(), 0), HEAD_NAMES)

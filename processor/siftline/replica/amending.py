@@ -95,7 +95,7 @@ def _completions(storage: Storage, retraction: Retraction) -> Iterator[Completio
     history = History(journal, retraction.start, journal.span().stop)
     documents = Cursor(journal, history.span.stop)
     taken_back: dict[tuple[bytes, str | None], int] = {}
-    for position, label in history.standing_records(retraction.start):
+    for position, label in history.standing_records():
         whole = position if isinstance(label, Label) else history.completions.get(position)
         key = label.identity, label.user
         if position < retraction.end and retraction.matches(label):

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
+from contextlib import closing
 
 from siftline.contract.batch import Batch
 from siftline.documents import Document
@@ -13,6 +14,7 @@ from siftline.errors import StateError
 from siftline.journal.base import Entry, UnavailableError
 from siftline.journal.records import Completion, Cut, Label, Record, Relabel, Retraction
 from siftline.model import Check, Model
+from siftline.pool import Pool
 from siftline.replica.local_copy import LocalCopy
 from siftline.replica.maintenance import Maintenance, attempt
 from siftline.replica.memos import memos_for
@@ -32,8 +34,13 @@ log = logging.getLogger(__name__)
 class Follower:
     """The reading half of a replica. Its calls belong to the thread that scores."""
 
-    def __init__(self, connect: Callable[[], Storage], copy: LocalCopy | None = None) -> None:
-        self._connect, self._copy = connect, copy
+    def __init__(
+        self,
+        connect: Callable[[], Storage],
+        copy: LocalCopy | None = None,
+        pool: Pool | None = None,
+    ) -> None:
+        self._connect, self._copy, self._pool = connect, copy, pool
         self._storage: Storage | None = None
         self._maintenance: Maintenance | None = None
         self._pacer = Pacer()
@@ -137,7 +144,7 @@ class Follower:
             plain += 1
         if plain:
             with memos_for(self.storage, page[:plain]), self._learning:
-                self.checks += advance(self.model, page[:plain], prepared)
+                self.checks += advance(self.model, page[:plain], prepared, checked=True)
         if plain < len(page):
             self._start_rebuild()
 
@@ -164,9 +171,11 @@ class Follower:
                 log.warning("There is no %s yet, so the model is empty.", journal.place)
         if not self.connected:
             attempt("erase what an earlier version kept of documents", self._upgrade.run)
+            if self._pool or self._storage.config.bootstrap:
+                return build(self._storage, None, check_cancelled, self._pool)
             # Workers and running servers stay in one process, which bounds their memory.
-            local = not self._storage.config.bootstrap
-            return build(self._storage, check_cancelled=check_cancelled, parallel=local)
+            with closing(Pool(self._storage.config)) as pool:
+                return build(self._storage, None, check_cancelled, pool)
         with self._pacer.working():
             return build(self._storage, check_cancelled=check_cancelled)
 

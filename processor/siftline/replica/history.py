@@ -1,12 +1,14 @@
 """The journal's labels as they stand after the later records that amend them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
 from siftline.documents.labels import with_class_renamed
-from siftline.journal.base import LESSONS, Cursor, Journal
+from siftline.journal.base import LESSONS, Cursor, Entry, Journal, paged
 from siftline.journal.records import (
     NO_USER,
     Completion,
@@ -15,8 +17,11 @@ from siftline.journal.records import (
     Relabel,
     Repeat,
     Retraction,
+    document_size,
 )
 from siftline.snapshots.catalog import Snapshot
+
+Lessons = list[tuple[int, Label | Repeat]]
 
 
 class History:
@@ -95,8 +100,54 @@ class History:
         In place of a label that was taken back comes a mark of its source, so that a redelivery
         does not bring it back. What is forgotten counts for nothing, even if it is not erased yet.
         """
+        return chain.from_iterable(self.lesson_pages(start, end))
+
+    def lesson_pages(self, start: int, end: int) -> Iterator[Lessons]:
+        """The `lessons`, in pages of bounded size."""
         completions = Cursor(self._journal, self.span.stop)
-        for position, record in self._journal.entries(start, end):
+        for page in self._journal.read(start, end):
+            if self._leaves_alone(page):
+                yield page
+            else:
+                amended = self._amend(page, completions)
+                yield from paged((each, document_size(each[1])) for each in amended)
+
+    def labels(self) -> Iterator[tuple[int, Label | Repeat]]:
+        """The labels of this stretch that stand, each with its position."""
+        return (each for each in self.lessons(self.span.start, self.span.stop) if each[1].label)
+
+    def standing_records(
+        self, entries: Iterable[Entry] | None = None
+    ) -> Iterator[tuple[int, Label | Repeat]]:
+        """As `labels`, but only those that can still be amended, and with no repeat completed.
+
+        They are taken from `entries` of this stretch, or else from all of it.
+        """
+        floor = max(self.span.start, self.floor)
+        if entries is None:
+            entries = self._journal.entries(floor, self.span.stop)
+        for position, record in entries:
+            stored = position >= floor and isinstance(record, LESSONS) and record.label and record
+            if stored and (label := self.standing(position, stored)):
+                yield position, label
+
+    def _leaves_alone(self, page: Sequence[Entry]) -> TypeGuard[Lessons]:
+        """Whether it has only whole labels that nothing can amend, as most pages have."""
+        labels = [record for _, record in page if isinstance(record, Label)]
+        if len(labels) < len(page):
+            return False
+        if any(each.start <= page[-1][0] and page[0][0] < each.end for each in self._in_order):
+            return False
+        return not self._named or self._named.keys().isdisjoint(
+            [label.identity for label in labels]
+            + [*{label.by for label in labels}]
+            + [*{label.document.user or NO_USER for label in labels}]
+        )
+
+    def _amend(
+        self, page: list[Entry], completions: Cursor
+    ) -> Iterator[tuple[int, Label | Repeat]]:
+        for position, record in page:
             if isinstance(record, Retraction):
                 yield from ((position, Repeat(source=source)) for source in record.sources)
             elif not isinstance(record, LESSONS):
@@ -107,18 +158,6 @@ class History:
             elif (at := self.completions.get(position)) and (whole := completions.label_at(at)):
                 yield position, replace(whole, label=label.label)
             else:
-                yield position, label
-
-    def labels(self) -> Iterator[tuple[int, Label | Repeat]]:
-        """The labels of this stretch that stand, each with its position."""
-        return (each for each in self.lessons(self.span.start, self.span.stop) if each[1].label)
-
-    def standing_records(self, start: int = 0) -> Iterator[tuple[int, Label | Repeat]]:
-        """As `labels`, but only those that can still be amended, and with no repeat completed."""
-        start = max(start, self.span.start, self.floor)
-        for position, record in self._journal.entries(start, self.span.stop):
-            stored = isinstance(record, LESSONS) and record.label and record
-            if stored and (label := self.standing(position, stored)):
                 yield position, label
 
     def _retractions(self, position: int, label: Label | Repeat) -> list[Retraction]:

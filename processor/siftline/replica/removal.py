@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from siftline.documents.labels import split_labels
 from siftline.errors import InputError
-from siftline.journal.base import LESSONS, RemainingCopy
+from siftline.journal.base import LESSONS, Entry, RemainingCopy
 from siftline.journal.records import NO_USER, Completion, Label, Repeat, Retraction
 from siftline.model.ledger import MAX_SOURCES
 from siftline.replica.amending import append_amendment, changes_base, discard_outdated, rewrite_base
@@ -87,10 +88,9 @@ def plan(storage: Storage, wanted: Retraction, id: str | None = None) -> Removal
         wanted = replace(wanted, keeps_rest=True)  # the documents still teach the other classes
     removal = Removal(replace(wanted, end=history.span.stop, time=time.time()))
     if id is None or wanted.identities:
-        if wanted.erases:
-            _find_stored(storage, history, removal)
-        else:
-            _find_standing(history, removal)
+        name = wanted.user or wanted.by
+        entries = storage.journal.concerning(history.span, name, wanted.identities)
+        (_find_stored if wanted.erases else _find_standing)(entries, history, removal)
         removal.from_base = changes_base(storage, history, wanted)
     start, floor = removal.retraction.start, history.floor
     if removal.from_base or (removal and start < floor):
@@ -134,9 +134,9 @@ def carry_out(storage: Storage, removal: Removal) -> None:
         storage.journal.erase(removal.to_erase)
 
 
-def _find_standing(history: History, removal: Removal) -> None:
+def _find_standing(entries: Iterable[Entry], history: History, removal: Removal) -> None:
     wanted, start = removal.retraction, history.span.stop
-    for position, label in history.standing_records():
+    for position, label in history.standing_records(entries):
         if wanted.matches(label):
             start = min(start, position)
             removal.count(label)
@@ -145,12 +145,12 @@ def _find_standing(history: History, removal: Removal) -> None:
     removal.retraction = replace(wanted, start=start)
 
 
-def _find_stored(storage: Storage, history: History, removal: Removal) -> None:
+def _find_stored(entries: Iterable[Entry], history: History, removal: Removal) -> None:
     """A forget goes for all that is still stored, even if it no longer counts."""
     wanted, start, sources = removal.retraction, history.span.stop, []
     kept: set[bytes] = set()
     authored, removal.journalled = 0, True
-    for position, record in storage.journal.entries(history.span.start, history.span.stop):
+    for position, record in entries:
         at, label = position, record
         if isinstance(record, Completion):
             at, label = record.position, record.label
@@ -186,7 +186,7 @@ def _find_stored(storage: Storage, history: History, removal: Removal) -> None:
 def _by_id(storage: Storage, history: History, wanted: Retraction, id: str) -> Retraction:
     user = wanted.user or NO_USER
     identities, others = set(), set()
-    for _, record in storage.journal.entries(history.span.start, history.span.stop):
+    for _, record in storage.journal.concerning(history.span, id, frozenset()):
         if isinstance(record, LESSONS) and record.id == id:
             if (record.user or NO_USER) == user:
                 identities.add(record.identity)

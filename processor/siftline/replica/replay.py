@@ -1,22 +1,23 @@
 """Builds the model that a journal stands for: the best snapshot, then the records after it."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import repeat
 
-from siftline.contract.batch import BATCH_ROWS, Batch
+from siftline.contract.batch import Batch
 from siftline.documents import Document
 from siftline.errors import StateError
-from siftline.journal.base import LESSONS, Entry, UnavailableError, paged
-from siftline.journal.records import Label, document_size
+from siftline.journal.base import LESSONS, Entry, UnavailableError
+from siftline.journal.records import Label
 from siftline.model import Check, Model
 from siftline.model.migration import carry_over
-from siftline.pipeline.pool import Pool
-from siftline.replica.history import History
+from siftline.pool import Pool
+from siftline.replica.history import History, Lessons
 from siftline.replica.memos import memos_for
 from siftline.replica.storage import Storage
+from siftline.runtime.background import read_ahead
 from siftline.runtime.logs import describe
 from siftline.snapshots.catalog import Snapshot
 
@@ -29,12 +30,12 @@ def build(
     storage: Storage,
     until: int | None = None,
     check_cancelled: Callable[[], None] = lambda: None,
-    parallel: bool = False,
+    pool: Pool | None = None,
 ) -> tuple[Model, int]:
     """The model at the journal's end, and the position at which its replay began. Blocks.
 
     With `until` it stops there, but heeds later amendments. `check_cancelled` may raise to give up.
-    With `parallel`, a long replay may start other processes.
+    With a `pool`, a long replay uses its processes.
     """
     journal = storage.journal
     while True:
@@ -49,7 +50,7 @@ def build(
             history = _restore(model, storage, snapshots, span)
             start = model.position
             end = span.stop if until is None else until
-            _replay(model, storage, history, end, check_cancelled, parallel)
+            _replay(model, storage, history, end, check_cancelled, pool)
         except StateError:
             if journal.span().start == first:
                 raise
@@ -59,12 +60,14 @@ def build(
             return model, start
 
 
-def advance(model: Model, page: Sequence[Entry], prepared: Batch | None = None) -> list[Check]:
+def advance(
+    model: Model, page: Sequence[Entry], prepared: Batch | None = None, checked: bool = False
+) -> list[Check]:
     """Apply the labels in a page of the journal. A StateError leaves the model unfit for use."""
     first, last = page[0][0], page[-1][0]
     try:
         labels = [each for _, each in page if isinstance(each, LESSONS)]
-        return model.apply(labels, last + 1, prepared)
+        return model.apply(labels, last + 1, prepared, checked)
     except Exception as error:
         message = f"a stage failed on journal records {first} to {last}: {describe(error)}"
         raise StateError(message) from None
@@ -76,23 +79,31 @@ def _replay(
     history: History,
     end: int,
     check_cancelled: Callable[[], None],
-    parallel: bool,
+    pool: Pool | None,
 ) -> None:
     if end - model.position >= LONG_REPLAY:
         log.info("Building the model from %s journal records.", f"{end - model.position:,}")
     bases = [position for position in history.base_changes if model.position <= position < end]
-    with closing(Pool(model.pipeline)) as pool:
-        for stop in [*sorted(bases), end]:
-            lessons = history.lessons(model.position, stop)
-            pages = paged(((each, document_size(each[1])) for each in lessons), BATCH_ROWS)
-            ready = pool.ahead(pages, _documents_of) if parallel else zip(pages, repeat(None))
+    for stop in [*sorted(bases), end]:
+        pages = history.lesson_pages(model.position, stop)
+        with closing(_prepared(model, pages, pool)) as ready:
             for page, prepared in ready:
                 check_cancelled()
                 with memos_for(storage, page):
                     advance(model, page, prepared)
-            model.apply([], stop)
-            for change in history.base_changes[stop] if stop < end else ():
-                model.amend(change)
+        model.apply([], stop)
+        for change in history.base_changes[stop] if stop < end else ():
+            model.amend(change)
+
+
+def _prepared(
+    model: Model, pages: Iterator[Lessons], pool: Pool | None
+) -> Generator[tuple[Lessons, Batch | None], None, None]:
+    if not pool:
+        yield from zip(pages, repeat(None))
+        return
+    with closing(read_ahead(pages)) as early:  # the kernels leave the interpreter free for that
+        yield from pool.ahead(model.pipeline, early, _documents_of)
 
 
 def _documents_of(page: Sequence[Entry]) -> list[Document]:

@@ -11,6 +11,7 @@ from siftline.documents import canonical_user
 from siftline.errors import InputError, StateError
 from siftline.journal.records import Label, Repeat, Retraction
 from siftline.model.ledger import Outcome
+from siftline.pool import Pool
 from siftline.replica.follower import Follower
 from siftline.replica.local_copy import LocalCopy
 from siftline.replica.memos import memos_for
@@ -22,16 +23,21 @@ from siftline.replica.validation import StageTrial, storage_fault
 
 @contextmanager
 def open_replica(
-    config: Config, read_only: bool = False, local: bool = False, keep_copy: bool = False
+    config: Config,
+    read_only: bool = False,
+    local: bool = False,
+    keep_copy: bool = False,
+    pool: Pool | None = None,
 ) -> Iterator["Replica"]:
     """A replica that has caught up with the journal. Blocks; raises StateError.
 
     It is the cluster's if `config.bootstrap` is set and not `local`, else the state folder's.
     With `read_only` it writes and creates nothing. With `keep_copy` it keeps a cluster's model in
-    the state folder too, and starts from that copy if Kafka is down.
+    the state folder too, and starts from that copy if Kafka is down. A replay at the start uses
+    the `pool`, if the caller has one.
     """
     copy = LocalCopy(config) if keep_copy and config.bootstrap and not local else None
-    with closing(Replica(partial(Storage, config, read_only, local), copy)) as replica:
+    with closing(Replica(partial(Storage, config, read_only, local), copy, pool)) as replica:
         yield replica
         replica.save()
 
@@ -43,8 +49,13 @@ class Replica(Follower):
     scores. The rest may come from any thread, and holds up no scoring while it waits.
     """
 
-    def __init__(self, connect: Callable[[], Storage], copy: LocalCopy | None = None) -> None:
-        super().__init__(connect, copy)
+    def __init__(
+        self,
+        connect: Callable[[], Storage],
+        copy: LocalCopy | None = None,
+        pool: Pool | None = None,
+    ) -> None:
+        super().__init__(connect, copy, pool)
         self._trial = StageTrial(self.model.config)
         # Appended here but not yet learned, each with its position.
         self._unread: deque[tuple[int, Repeat]] = deque(maxlen=10_000)

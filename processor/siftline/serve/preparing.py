@@ -9,6 +9,7 @@ from typing import TypeVar
 from siftline.config import Config
 from siftline.contract.batch import Batch
 from siftline.documents import Document
+from siftline.jit.text import holds_any
 from siftline.pipeline import Pipeline
 from siftline.runtime.background import in_background
 
@@ -18,8 +19,9 @@ QUICK_BYTES, LARGE_BYTES = 2**16, 2**22
 SLOW_SECONDS, WARY_FACTOR = 0.25, 10
 # How the files begin that take long to read: PDF, Word ("PK\3\4"), and whatever is uuencoded.
 # In base64, PDF at its three offsets, and then Word, TNEF, RTF and signed mail.
-_FILES = b"%PDF-", b"\x03", b"\nbegin "
-_ENCODED_FILES = b"JVBER", b"VQREY", b"lUERG", b"UEsDB", b"eJ8+I", b"e1xydG", b"\nMI"
+_FILES = b"%PDF-\0\x03\0\nbegin \0"
+_ENCODED_FILES = b"JVBER\0VQREY\0lUERG\0UEsDB\0eJ8+I\0e1xydG\0\nMI\0"
+_BASE64 = b"ase64\0ASE64\0"
 
 Result = TypeVar("Result")
 
@@ -47,8 +49,7 @@ class Preparer:
         if document.size > QUICK_BYTES or time.monotonic() < self._wary_until:
             return False
         raw = document.raw or b""
-        is_encoded = b"ase64" in raw or b"ASE64" in raw
-        return not any(map(raw.__contains__, _FILES + _ENCODED_FILES if is_encoded else _FILES))
+        return not holds_any(raw, _FILES + _ENCODED_FILES if holds_any(raw, _BASE64) else _FILES)
 
     def note_time(self, seconds: float) -> None:
         """If quick documents took long, as with a slow plugin, trust none for a while."""

@@ -9,14 +9,18 @@ import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from siftline.contract.batch import Batch
-from siftline.pipeline import Pipeline, pool
+from siftline.errors import StateError
+from siftline.pipeline import Pipeline
+from siftline.pool import messages, most_children
 from siftline.runtime.child import start_child
 from siftline.serve.gathering import Caller
 
 # Fewer are not worth the trip. With more, the server and a child would take turns at being idle.
 LEAST_DOCUMENTS, MOST_DOCUMENTS = 10, 16
+JOBS_PER_CHILD = 2
 # A child starts once crowds have needed one for BUSY_SECONDS more than this share of the time.
 BUSY_SHARE, BUSY_SECONDS = 0.2, 0.05
 
@@ -33,11 +37,10 @@ class Children:
     """
 
     def __init__(self, pipeline: Pipeline, answer: Callable[[Callers, Batch | None], None]) -> None:
-        self._greeting, self._answer = pool.greeting(pipeline), answer
+        self._config, self._fingerprint = pipeline.config, pipeline.fingerprint
+        self._answer = answer
         # A core is left to the clients. Without that, two cores served fewer mails than one.
-        self._unstarted = max(
-            pool.most_children(pipeline.config) - (not pipeline.config.processes), 0
-        )
+        self._unstarted = max(most_children(pipeline.config) - (not pipeline.config.processes), 0)
         self._tasks: list[asyncio.Task[None]] = []
         self._is_starting = False  # it stays true after a failed start, so that no more are tried
         self._jobs: dict[asyncio.StreamWriter, deque[Callers]] = {}  # of each child that is ready
@@ -57,9 +60,10 @@ class Children:
                 self._answer_here(self._take(count))
             elif count < LEAST_DOCUMENTS:
                 break
-            elif len(jobs := self._jobs[child]) < pool.JOBS_PER_CHILD:
+            elif len(jobs := self._jobs[child]) < JOBS_PER_CHILD:
                 jobs.append(self._take(MOST_DOCUMENTS))
-                child.writelines(pool.framed([each.document for each in jobs[-1]]))
+                job = messages.encode_documents([each.document for each in jobs[-1]])
+                child.writelines(messages.framed(job))
             else:
                 self._answer_here(self._take(MOST_DOCUMENTS))
 
@@ -92,7 +96,7 @@ class Children:
 
     async def _run_child(self) -> None:
         try:
-            process, line = start_child(pool.__name__)
+            process, line = start_child(messages.CHILD_MODULE)
             with process, line:
                 try:
                     await self._converse(*await asyncio.open_unix_connection(sock=line))
@@ -102,15 +106,15 @@ class Children:
             log.warning("A process that shared the work has ended; the server goes on without it.")
 
     async def _converse(self, answers: asyncio.StreamReader, child: asyncio.StreamWriter) -> None:
-        async def receive() -> Batch | None:
-            size = int.from_bytes(await answers.readexactly(pool.LENGTH_BYTES))
-            batch: Batch | None = pickle.loads(await answers.readexactly(size))
-            return batch
+        async def receive() -> Any:
+            size = int.from_bytes(await answers.readexactly(messages.LENGTH_BYTES))
+            return pickle.loads(await answers.readexactly(size))
 
         jobs: deque[Callers] = deque()
         try:
-            child.writelines(pool.framed(self._greeting))
-            await receive()
+            child.writelines(messages.framed(messages.pickled(self._config)))
+            if await receive() != self._fingerprint:
+                raise StateError("a plugin's file was edited since the server started")
             self._jobs[child], self._is_starting = jobs, False
             while True:
                 batch = await receive()

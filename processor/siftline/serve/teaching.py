@@ -62,7 +62,7 @@ class Teacher:
             self._monitor.labelled(label.label, outcome)
             self._trace.label(via, label, outcome)
         final = {(label.identity, label.document.user): label for label in labels}.values()
-        await self._learn_until(lambda: set(replica.model.ledger.review(final)) <= {"repeat"})
+        await self._learn_until(lambda: set(replica.model.ledger.review([*final])) <= {"repeat"})
         return outcomes
 
     async def forget_document(self, via: str, document: Document) -> bool:

@@ -1,12 +1,12 @@
 """`siftline classify`"""
 
 import sys
-from contextlib import closing
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from siftline.cli.inputs import User, note_unknown_thresholds, note_unused_lists
+from siftline.cli.inputs import User, note_unknown_thresholds, note_unused_lists, pool_for
 from siftline.cli.output import VerdictTable, note, print_json, progress
 from siftline.cli.shared import Json, Paths, configured, note_missing_state
 from siftline.config import Config
@@ -27,20 +27,18 @@ def classify(
     json: Json = False,
 ) -> None:
     """Give a verdict on each document. Learns nothing."""
-    from siftline.pipeline.pool import Pool
-    from siftline.replica import open_replica
-
     show = print_json if json else VerdictTable().print
     batches = in_batches(read_paths(paths, config, user=user))
-    with (
-        open_replica(config, read_only=True) as replica,
-        closing(Pool(replica.model.pipeline)) as pool,
-    ):
+    with pool_for(config, paths) as pool, ExitStack() as stack:
+        from siftline.replica import open_replica
+
+        replica = stack.enter_context(open_replica(config, read_only=True, pool=pool))
         model, count, explain = replica.model, 0, explain or config.verdict.explain
         # On a terminal the verdicts themselves show the progress.
         batches = progress(batches, "Classifying", shown=not sys.stdout.isatty())
         lists = ([entry.document for entry in batch] for batch in batches)
-        for documents, prepared in pool.ahead(lists, lambda some: [] if explain else some):
+        ready = pool.ahead(model.pipeline, lists, lambda some: [] if explain else some)
+        for documents, prepared in ready:
             show(
                 model.classify_prepared(prepared)
                 if prepared

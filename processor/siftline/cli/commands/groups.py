@@ -98,11 +98,11 @@ def _teach(
     json: bool,
 ) -> None:
     from siftline.cli.learning import LearningRun
-    from siftline.pipeline.pool import Pool
+    from siftline.pool import Pool
     from siftline.replica import open_replica
 
     given = {row: (label, f"group-{one.name}") for one, label in chosen for row in one.members}
-    with open_replica(config) as replica, closing(Pool(replica.model.pipeline)) as pool:
+    with closing(Pool(config)) as pool, open_replica(config, pool=pool) as replica:
         run = LearningRun(replica, pool, by)
         run.mixed(
             replace(entry, label=given[row][0], by=given[row][1])

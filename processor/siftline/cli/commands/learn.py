@@ -1,6 +1,5 @@
 """`siftline learn`"""
 
-from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -12,6 +11,7 @@ from siftline.cli.inputs import (
     did_you_mean,
     note_unknown_thresholds,
     note_unused_lists,
+    pool_for,
     print_store_summary,
 )
 from siftline.cli.output import note, print_json
@@ -42,23 +42,24 @@ def learn(
     json: Json = False,
 ) -> None:
     """Teach the model. The same label again changes nothing, and another one corrects it."""
-    from siftline.cli.learning import LearningRun
     from siftline.files import read_paths
     from siftline.files.mailboxes import MailStore
-    from siftline.pipeline.pool import Pool
-    from siftline.replica import open_replica
 
     if mailboxes and label is not None:
         raise InputError("--mailboxes labels each mail by its folder, so it takes no --label")
     store = MailStore(paths, config, user) if mailboxes else None
     entries = store.entries() if store else read_paths(paths, config, label, user=user)
-    with open_replica(config) as replica, closing(Pool(replica.model.pipeline)) as pool:
-        known, run = list(replica.model.labels), LearningRun(replica, pool, by)
-        if in_order:
-            run.in_order(entries)
-        else:
-            run.mixed(entries)
-        model = replica.model
+    with pool_for(config, paths) as pool:
+        from siftline.cli.learning import LearningRun
+        from siftline.replica import open_replica
+
+        with open_replica(config, pool=pool) as replica:
+            known, run = list(replica.model.labels), LearningRun(replica, pool, by)
+            if in_order:
+                run.in_order(entries)
+            else:
+                run.mixed(entries)
+            model = replica.model
     if run.outcomes:
         _note_new_classes(known, model.labels)
     run.check()

@@ -1,0 +1,34 @@
+"""The life of a child process that prepares batches."""
+
+import pickle
+import socket
+from contextlib import suppress
+
+from siftline.documents import Document
+from siftline.pool import messages
+from siftline.runtime.memory import begin_start_up, keep_large_blocks
+
+
+def _serve(line: socket.socket) -> None:
+    begin_start_up()
+    keep_large_blocks()
+    from siftline.pipeline import Pipeline
+
+    pipeline = Pipeline(pickle.loads(messages.receive(line)))
+    pipeline.prepare([Document(raw=b"Subject: Hello\n\nThis loads the usual kernels.")])
+    messages.send(line, messages.pickled(pipeline.fingerprint))
+    while True:
+        job = messages.receive(line)
+        try:
+            batch = pipeline.prepare(messages.decode_documents(job))
+            pipeline.slim(batch)
+            batch.documents = ()
+            answer = messages.pickled(batch)
+        except Exception:
+            answer = messages.pickled(None)
+        messages.send(line, answer)
+
+
+if __name__ == "__main__":
+    with suppress(EOFError):
+        _serve(socket.socket(fileno=0))

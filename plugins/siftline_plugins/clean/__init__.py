@@ -47,19 +47,17 @@ class Clean(Stage[Options]):
         pieces, disguises = {}, {}
         for row in np.flatnonzero(found).tolist():
             flags = int(found[row])
-            if flags & rewriting.HID_SPACED and not _piece(text, row).isascii():
+            if flags & rewriting.HID_SPACED and not text.piece(row).isascii():
                 flags |= rewriting.MIXED_SCRIPTS  # the letters that were joined may be
             if flags & (rewriting.MAY_COMPOSE | rewriting.MIXED_SCRIPTS):
-                string = unmasked = _piece(text, row).decode(errors="replace")
+                string = unmasked = text.piece(row).decode(errors="replace")
                 if flags & rewriting.MIXED_SCRIPTS and (unmasked := unmask(string)) == string:
                     flags &= ~rewriting.MIXED_SCRIPTS
                 pieces[row] = unicodedata.normalize("NFC", unmasked).encode()
             if lines := b"".join(line for flag, line in _DISGUISES.items() if flags & flag):
                 disguises[row] = lines
         if pieces:
-            batch[TEXT] = Texts.from_bytes(
-                [pieces.get(row, old) for row, old in enumerate(text.pieces())]
-            )
+            batch[TEXT] = text.replaced(pieces)
         if disguises and FIELDS in batch:
             _add_signals(batch, disguises)
 
@@ -75,16 +73,12 @@ def _rewritten(text: Texts) -> tuple[Bytes, Indexes, Bytes]:
     return result
 
 
-def _piece(texts: Texts, row: int) -> bytes:
-    return texts.data[texts.offsets[row] : texts.offsets[row + 1]].tobytes()
-
-
 def _add_signals(batch: Batch, lines: dict[int, bytes]) -> None:
     fields = batch[FIELDS]
     if "signals" in fields:
-        old = fields["signals"].pieces()
-        new = [(signals + lines.get(row, b"")).lstrip() for row, signals in enumerate(old)]
-        batch[FIELDS] = fields | {"signals": Texts.from_bytes(new)}
+        old = fields["signals"]
+        new = {row: (old.piece(row) + more).lstrip() for row, more in lines.items()}
+        batch[FIELDS] = fields | {"signals": old.replaced(new)}
 
 
 @hookimpl

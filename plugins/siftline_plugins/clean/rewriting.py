@@ -11,6 +11,7 @@ from siftline.plugin import (
     chars,
     copy,
     find,
+    inline,
     kernel,
     starts_with,
 )
@@ -32,6 +33,17 @@ _NOT_PLAIN = byte_class(rb"[^\t\n\f -~]")
 def is_plain_ascii(data: Bytes) -> bool:
     """Whether there is nothing to clean."""
     return find(data, 0, len(data), _NOT_PLAIN) == len(data)
+
+
+@inline
+def _after_others(data: Bytes, at: int, end: int, kinds: Bytes) -> int:
+    """Where a run of characters ends that are no ASCII and need nothing done, such as Chinese."""
+    while at < end and data[np.uint64(at)] >= chars.NON_ASCII:
+        point, after = character(data, at, end)
+        if kinds[np.uint64(point)] != OTHER:
+            break
+        at = after
+    return at
 
 
 @kernel
@@ -58,7 +70,11 @@ def rewrite(
                     size, last = copy(data, at, stop, out, size), kinds[data[stop - 1]]
                     at, marks, styled = stop, 0, 0
                     continue
-            start = at
+            start, at = at, _after_others(data, at, end, kinds)
+            if at > start:
+                size = copy(data, start, at, out, size)
+                last, marks, styled, gap = OTHER, 0, 0, False
+                continue
             point, at = character(data, start, end)
             kind = kinds[np.uint64(point)]
             if kind == DROPPED or starts_with(data, start, end, _CRLF):

@@ -27,6 +27,7 @@ class Language(Stage[LanguageOptions]):
     """Names each text's language by its ISO 639-1 code, or None if that cannot be told."""
 
     name = "language"
+    version, oldest_version = 2, 1
     options_type = LanguageOptions
     requires = (TEXT,)
     provides = (LANGUAGE,)
@@ -45,9 +46,10 @@ class Language(Stage[LanguageOptions]):
         clear = clear_languages(words)
         if options.allowed:
             clear = [code if code in options.allowed else None for code in clear]
+        data, offsets, least = words.data.tobytes(), words.offsets.tolist(), options.min_bytes
         batch[LANGUAGE] = [
-            code or self._detect(sample) if len(sample) >= options.min_bytes else None
-            for sample, code in zip(words.pieces(), clear, strict=True)
+            code or self._detect(data[start:end]) if end - start >= least else None
+            for code, start, end in zip(clear, offsets, offsets[1:], strict=False)
         ]
 
 

@@ -18,18 +18,26 @@ from siftline.plugin import (
 
 # None of these is a common word of another language in Latin letters, as some of the short are.
 _TELLING = """the and you your that this with from not it our can been would what which they there
-    about if when how should could were their these those some any only just does than then them
-    she his who into other more out get please here because yours very much know now why where
-    after before again make need want think going got something anything thanks time new one way
-    back good like still wrote said says using work people free click today didn doesn isn"""
+    about if when how should could were their these those some any only just does than then them she
+    his who into other more out get please here because yours very much know now why where after
+    before again make need want think going got something anything thanks time new one way back good
+    like still wrote said says using work people free click today didn doesn isn already tomorrow
+    tonight night next days thank right really never always every many might coming knew thought
+    feel dear morning money number received reply myself each while though through around since
+    until without two first another such little great nothing everything someone whether wish year
+    years things done being"""
 _SHORT = """to of is a in i for on be have are was will we at by or as but has an do so no all up me
-    my us he had am s t ll m ve re go see may over u its her"""
+    my us he had am s t ll m ve re go see may over u its her week day call sorry yes hello well even
+    off too most must come came take give tell later down home message send sent card account help
+    try find look him both last same hope"""
 _WORDS = [*_TELLING.split(), *_SHORT.split()]
 _NUMBERS = build_trie({word: number for number, word in enumerate(_WORDS, 1)})
 _LAST_TELLING, _LAST = len(_TELLING.split()), len(_WORDS)
 
 LEAST_TELLING, LEAST_LISTED, ONE_IN = 2, 3, 6
 """A sample needs so many distinct words of the lists, and one among every so many words."""
+DENSE_SHARE = 0.4
+"""Where this share of the words is listed, one telling word will do."""
 LEAST_HAN = 20
 """Japanese has other signs among so many Chinese characters."""
 
@@ -69,7 +77,8 @@ def _is_english(data: Bytes, start: int, end: int, numbers: Trie, last_start: In
         is_new, last_start[number] = last_start[number] != start, start
         listed, telling = listed + is_new, telling + (is_new & (number <= _LAST_TELLING))
         words, at = words + 1, after + 1
-    return telling >= LEAST_TELLING and listed >= max(LEAST_LISTED, words / ONE_IN)
+    needed = 1 if listed >= DENSE_SHARE * words else LEAST_TELLING
+    return telling >= needed and listed >= max(LEAST_LISTED, words / ONE_IN)
 
 
 @inline

@@ -103,11 +103,11 @@ def distinct(
 ) -> tuple[FeatureIds, Values, Indexes]:
     """Each document's ids without repeats, a 1 for each, and their bounds as in `Features`.
 
-    The groups follow each other in `ids`, and each has a row of `offsets` from its own start.
-    `scatter` is any odd number. It does not change the result, and while it is secret nobody can
-    craft a text that makes the search slow.
+    The groups follow each other in `ids`, which is overwritten. Each has a row of `offsets` from
+    its own start. `scatter` is any odd number. It does not change the result, and while it is
+    secret nobody can craft a text that makes the search slow.
     """
-    kept, bounds = np.empty_like(ids), np.empty_like(offsets)
+    bounds = np.empty_like(offsets)
     rows, longest = offsets.shape[1] - 1, 0
     for group in range(len(offsets)):
         for row in range(rows):
@@ -121,10 +121,10 @@ def distinct(
             _mark_repeats(ids, start, size, scatter, seen, fresh)
             # In a loop of its own: the search would wait to learn where each id is stored.
             for at in range(np.uint64(size)):
-                kept[count] = fresh[at]
+                ids[count] = fresh[at]
                 count += np.uint64(fresh[at] != NO_GRAM)
             bounds[group, row + 1], start = count, start + size
-    return kept[:count], np.ones(count, np.float32), bounds
+    return ids[:count], np.ones(count, np.float32), bounds
 
 
 @inline

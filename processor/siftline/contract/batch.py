@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, compress, count
+from operator import eq
 from typing import Any, Generic, TypeVar
 
 from siftline.contract.columns import Features, Scores, Spans, Texts, Words
@@ -80,14 +81,13 @@ class Batch:
     def empty_rows(self) -> list[int]:
         """The documents that have no text, and that are not mails with a body, such as an image."""
         if TOKENS in self and TEXT in self:
-            offsets = self[TOKENS].offsets.tolist()
-            if len(set(offsets)) < len(offsets):  # some have no words
-                return [
-                    row
-                    for row, text in enumerate(self[TEXT].pieces())
-                    if not (text.strip() or self.documents[row].metadata)
-                    and not _MAIL_BODY.search(self.documents[row].raw or b"")
-                ]
+            offsets = self[TOKENS].offsets.data
+            return [
+                row
+                for row in compress(count(), map(eq, offsets, offsets[1:]))  # those without words
+                if not (self[TEXT].piece(row).strip() or self.documents[row].metadata)
+                and not _MAIL_BODY.search(self.documents[row].raw or b"")
+            ]
         return self._empty_rows
 
     def keep(self, columns: Sequence[Column[Any]]) -> None:

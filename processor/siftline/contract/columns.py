@@ -4,7 +4,7 @@ Document `row` owns the items from `offsets[row]` up to `offsets[row + 1]`. Colu
 changed in place: a stage puts a new one into the batch.
 """
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -40,6 +40,19 @@ class Texts:
     @classmethod
     def from_strings(cls, strings: Sequence[str]) -> Self:
         return cls.from_bytes([string.encode(errors="replace") for string in strings])
+
+    def piece(self, row: int) -> bytes:
+        return self.data[self.offsets[row] : self.offsets[row + 1]].tobytes()
+
+    def replaced(self, pieces: Mapping[int, bytes]) -> "Texts":
+        """The same texts, but for these rows."""
+        data, sizes, kept = bytearray(), np.diff(self.offsets, prepend=0), 0
+        for row, piece in sorted(pieces.items()):
+            data += self.data[kept : self.offsets[row]].data
+            data += piece
+            kept, sizes[row + 1] = self.offsets[row + 1], len(piece)
+        data += self.data[kept:].data
+        return Texts(np.frombuffer(data, np.uint8), sizes.cumsum())
 
     def pieces(self) -> list[bytes]:
         data = self.data.tobytes()

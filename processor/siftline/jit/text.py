@@ -109,6 +109,9 @@ def character(data: Data, at: int, end: int) -> tuple[int, int]:
     point = int(data[np.uint64(at)])
     if point < 0xC0:
         return point, at + 1
+    if point >> 4 == 0xE and at + 3 <= end:  # most of Asia's scripts, where the loop is slow
+        second, third = data[np.uint64(at + 1)] & 0x3F, data[np.uint64(at + 2)] & 0x3F
+        return (point & 0x0F) << 12 | second << 6 | third, at + 3
     after = min(at + 2 + (point >= 0xE0) + (point >= 0xF0), end)
     point &= 0x7F >> (after - at)
     for following in range(np.uint64(at + 1), np.uint64(after)):

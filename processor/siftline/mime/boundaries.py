@@ -11,7 +11,7 @@ from siftline.jit.trie import Trie
 from siftline.mime.header import HEAD_BYTES, HEAD_NAMES, SPANS, scan_head
 
 MAX_BOUNDARY_BYTES = 200
-_LIKELY = re.compile(rb"\n--(\S[^\n]{0,%d}+)\ncontent-" % MAX_BOUNDARY_BYTES, re.IGNORECASE)
+_LIKELY = re.compile(rb"\n--(\S[^\n]{0,%d}+)\n(?i:content-)" % MAX_BOUNDARY_BYTES)
 _GUESS_WITHIN = 2**16
 _NOT_BLANK = byte_class(rb"[^ \t\r]")
 _DASHES = tuple(b"--")

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from siftline.journal.records import Label
 from siftline.model import make_label
 from siftline.pool import Pool
 from siftline.replica import Replica
+from siftline.runtime.background import read_ahead
 
 _BUILT_IN = "siftline_plugins."
 _RERUN = "running this again learns nothing twice."
@@ -47,7 +48,7 @@ class LearningRun:
         self.outcomes: Counter[str] = Counter()
 
     def in_order(self, entries: Iterable[Entry]) -> None:
-        for batch, prepared in self._prepared(self._rows(entries)):
+        for batch, prepared in self._prepared(in_batches(self._rows(entries))):
             try:
                 self._teach(batch, prepared)
             except StateError as error:
@@ -60,15 +61,18 @@ class LearningRun:
 
     def mixed(self, entries: Iterable[Entry]) -> None:
         """Reads and checks the input in its own order first, to know where it must stop."""
-        with closing(Mixer(_Row)) as mixer:
+        with ExitStack() as stack:
+            mixer = stack.enter_context(closing(Mixer(_Row)))
             for row in self._acceptable(self._rows(entries)):
                 mixer.add(row, row.label.identity, row.document.user)
-            for batch, prepared in self._prepared(mixer.drain(), mixer.count):
+            count = mixer.count
+            mixed = stack.enter_context(closing(read_ahead(in_batches(mixer.drain()))))
+            for batch, prepared in self._prepared(mixed, count):
                 try:
                     self._teach(batch, prepared)
                 except StateError as error:
                     raise StateError(
-                        f"{error}. At least {self.outcomes.total():,} of the {mixer.count:,} "
+                        f"{error}. At least {self.outcomes.total():,} of the {count:,} "
                         f"labels were learned, from all over the input; {_RERUN}"
                     ) from error
 
@@ -149,14 +153,14 @@ class LearningRun:
                 yield row
 
     def _prepared(
-        self, rows: Iterable[_Row], total: int | None = None
+        self, batches: Iterable[list[_Row]], total: int | None = None
     ) -> Iterator[tuple[list[_Row], Batch | None]]:
         def documents_of(batch: list[_Row]) -> list[Document]:
             reviews = self._replica.model.ledger.review([row.label for row in batch])
             return [row.document for row, it in zip(batch, reviews, strict=True) if it != "repeat"]
 
-        batches = progress(in_batches(rows), "Learning", total)
-        return self._pool.ahead(self._replica.model.pipeline, batches, documents_of)
+        pipeline = self._replica.model.pipeline
+        return self._pool.ahead(pipeline, progress(batches, "Learning", total), documents_of)
 
     def _teach(self, batch: list[_Row], prepared: Batch | None) -> None:
         """Learn the rows that lie before the first fault, which may turn out to be among them."""

@@ -31,7 +31,8 @@ def _before_commands(
     pass
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str = "") -> typer.Typer:
+    """With all commands or, sooner, only those of the module that has the `wanted` name."""
     app = typer.Typer(
         help="Classify mail and text, and learn from feedback.",
         no_args_is_help=True,
@@ -39,8 +40,9 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_before_commands)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    modules = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in modules else modules:
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
     return app
 
 
@@ -55,7 +57,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the terminal may not speak UTF-8
     try:
-        build_app()(prog_name="siftline")
+        build_app("".join(sys.argv[1:2]))(prog_name="siftline")
     except SiftlineError as error:
         sys.exit(f"error: {safe(error)}")
     except KeyboardInterrupt:  # while the commands load; once one runs, typer sees to it

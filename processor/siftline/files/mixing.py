@@ -34,7 +34,7 @@ class Mixer(Generic[Item]):
     def __init__(self, kind: type[Item]) -> None:
         self._decode = msgspec.msgpack.Decoder(kind).decode
         # SQLite sorts only the keys: it takes several times as long as a file to give a mail back.
-        self._database = sqlite3.connect("", isolation_level=None)
+        self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         self._database.executescript("""
             PRAGMA journal_mode = OFF;
             CREATE TABLE items (start INTEGER PRIMARY KEY, size INTEGER, key INTEGER);

@@ -11,43 +11,13 @@ from siftline.journal.recent import last_at_most
 from siftline.mime.header import HEAD_NAMES
 from siftline.mime.stored import next_from_line, survey_mail
 from siftline.model import Model
+from siftline.pipeline.samples import SAMPLES
 
-_MAIL = f"""Subject: =?utf-8?b?R3LDvMOfZQ==?=\r
-Content-Type: multipart/mixed; boundary=part
-
---part
-Content-Type: text/html; charset=utf-8
-
-<style>p {{color: red}}</style>
-<p>This mаil takes the rarer ways through the stages: <a href="http://example.org">schön</a>.
---part
-Content-Type: text/plain; format=flowed
-
-A line that flows\x20
-on, \u202esdrawkcab.
---part
-Content-Type: text/plain; charset=latin1
-Content-Transfer-Encoding: quoted-printable
-
-Gr=FC=DFe
---part
-Content-Transfer-Encoding: base64
-
-RGFtYWdlZA==!
---part
-Content-Type: text/html
-
-{"<b>" * 5000}
-"""
-_NOISE = b"Subject: x\n\n" + b"a\x81\x8d\x90" * 100
-_PADDED = b"Subject: x\n\nPadded" + b" " * 30_000 + b"text"
 _OFFER, _PROSE = (" ".join(f"{word}{n}" for n in range(200)) for word in ("offer", "prose"))
 _LESSONS = [
     *((Document(text=f"{_PROSE} {number}"), "ham") for number in range(12)),
     *((Document(text=f"{_OFFER} {number}"), "spam") for number in range(12)),
-    (Document(raw=_MAIL.encode()), "a third class"),
-    (Document(raw=_NOISE), None),
-    (Document(raw=_PADDED), None),
+    *zip(SAMPLES, ["a third class", None, None], strict=True),
     (Document(text=f"{_PROSE} " * 30 + _OFFER), None),  # a passage decides
 ]
 

@@ -26,8 +26,8 @@ MOST_CHILDREN = 4
 START_BYTES, BYTES_PER_DOCUMENT = 6 * 2**20, 500
 # How many batches the parent may prepare while it waits for an earlier one.
 OWN_JOBS = 2
-# Its first one loads the kernels, so until then it would rather wait, for this long in all.
-PATIENCE_SECONDS = 0.3
+# Its first one loads the kernels. So it would rather wait this long in all, unless the job is long.
+PATIENCE_SECONDS, LONG_JOB_BYTES = 0.5, 2**27
 
 Item = TypeVar("Item")
 
@@ -66,8 +66,9 @@ class Pool:
 
     def expect(self, documents: Sequence[Document]) -> None:
         """Count documents that will have to be prepared."""
-        if len(self._children) < self._size:
-            self._expected += sum(each.size + BYTES_PER_DOCUMENT for each in documents)
+        if len(self._children) < self._size or self._patience > 0:
+            self._expected += sum([each.size for each in documents])
+            self._expected += BYTES_PER_DOCUMENT * len(documents)
             self._grow(self._expected)
 
     def ahead(
@@ -95,6 +96,8 @@ class Pool:
             self._children.pop().close()
 
     def _grow(self, size: int) -> None:
+        if size >= LONG_JOB_BYTES:
+            self._patience = 0
         while len(self._children) < min(self._size, size // START_BYTES):
             self._children.append(Child(self._config))
 

@@ -4,7 +4,6 @@ import pickle
 import socket
 from contextlib import suppress
 
-from siftline.documents import Document
 from siftline.pool import messages
 from siftline.runtime.memory import begin_start_up, keep_large_blocks
 
@@ -13,9 +12,11 @@ def _serve(line: socket.socket) -> None:
     begin_start_up()
     keep_large_blocks()
     from siftline.pipeline import Pipeline
+    from siftline.pipeline.samples import SAMPLES
 
     pipeline = Pipeline(pickle.loads(messages.receive(line)))
-    pipeline.prepare([Document(raw=b"Subject: Hello\n\nThis loads the usual kernels.")])
+    with suppress(Exception):  # a faulty plugin is left for real work to find
+        pipeline.prepare(SAMPLES)
     messages.send(line, messages.pickled(pipeline.fingerprint))
     while True:
         job = messages.receive(line)

@@ -28,7 +28,8 @@ TABLES_VERSION = 1
 WAIT_SECONDS = 60
 _ID = "SELECT id FROM journal"
 _END = "SELECT coalesce(max(position) + 1, 0) FROM records"
-_TAG = f"substr(value, {TAG.start + 1}, {TAG.stop - TAG.start})"
+_TAGS = ", ".join(f"x'{tag.hex()}'" for tag in LESSON_TAGS)
+_NO_LESSON = f"substr(value, {TAG.start + 1}, {TAG.stop - TAG.start}) NOT IN ({_TAGS})"
 _SCAN_RECORDS = 10_000  # writers wait during a scan
 _MOST_SOUGHT = 2000  # each query lists them all
 
@@ -70,7 +71,7 @@ class SqliteJournal(Journal):
         return self._pages(start, end)
 
     def amendments(self, start: int, end: int) -> Iterator[Entry]:
-        return self._scan(range(start, end), f"{_TAG} NOT IN ({_blobs(LESSON_TAGS)})")
+        return self._scan(range(start, end), _NO_LESSON)
 
     def concerning(self, span: range, name: str | None, identities: Set[bytes]) -> Iterator[Entry]:
         if name and not identities:
@@ -148,6 +149,9 @@ class SqliteJournal(Journal):
                 database.execute("INSERT INTO journal VALUES (?, 0)", (uuid.uuid4().hex,))
                 database.execute(
                     "CREATE TABLE records (position INTEGER PRIMARY KEY, identity BLOB, value BLOB)"
+                )
+                database.execute(
+                    f"CREATE INDEX amendments ON records (position) WHERE {_NO_LESSON}"
                 )
                 database.execute(f"PRAGMA user_version = {TABLES_VERSION}")
 

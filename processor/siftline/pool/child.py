@@ -23,6 +23,7 @@ class Child:
 
     def __init__(self, config: Config) -> None:
         self._process, self._socket = start_child(messages.CHILD_MODULE)
+        self._has_failed = False
         self._sender, self._receiver = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._sender.submit(messages.send, self._socket, messages.pickled(config))
         self.started = self._receiver.submit(self._receive)
@@ -32,7 +33,7 @@ class Child:
     def is_ready(self, fingerprint: str) -> bool:
         """Whether it runs, with this pipeline. After a plugin's file was edited, it has another."""
         started = self.started.done() and self.started.result() == fingerprint
-        return started and self._process.poll() is None
+        return started and not self._has_failed
 
     def count_jobs(self) -> int:
         while self._jobs and self._jobs[0].done():
@@ -62,4 +63,5 @@ class Child:
         try:
             return pickle.loads(messages.receive(self._socket))
         except Exception:  # the child has ended, or a plugin's column cannot be read here
+            self._has_failed = True
             return None

@@ -1,8 +1,7 @@
 """Builds the model that a journal stands for: the best snapshot, then the records after it."""
 
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import repeat
 
@@ -13,11 +12,10 @@ from siftline.journal.base import LESSONS, Entry, UnavailableError
 from siftline.journal.records import Label
 from siftline.model import Check, Model
 from siftline.model.migration import carry_over
-from siftline.pool import Pool
-from siftline.replica.history import History, Lessons
+from siftline.pool import BYTES_PER_DOCUMENT, Pool
+from siftline.replica.history import History
 from siftline.replica.memos import memos_for
 from siftline.replica.storage import Storage
-from siftline.runtime.background import read_ahead
 from siftline.runtime.logs import describe
 from siftline.snapshots.catalog import Snapshot
 
@@ -83,27 +81,21 @@ def _replay(
 ) -> None:
     if end - model.position >= LONG_REPLAY:
         log.info("Building the model from %s journal records.", f"{end - model.position:,}")
+    if pool:
+        pool.foresee([(end - model.position) * BYTES_PER_DOCUMENT])
     bases = [position for position in history.base_changes if model.position <= position < end]
     for stop in [*sorted(bases), end]:
         pages = history.lesson_pages(model.position, stop)
-        with closing(_prepared(model, pages, pool)) as ready:
-            for page, prepared in ready:
-                check_cancelled()
-                with memos_for(storage, page):
-                    advance(model, page, prepared)
+        ready = (
+            pool.ahead(model.pipeline, pages, _documents_of) if pool else zip(pages, repeat(None))
+        )
+        for page, prepared in ready:
+            check_cancelled()
+            with memos_for(storage, page):
+                advance(model, page, prepared)
         model.apply([], stop)
         for change in history.base_changes[stop] if stop < end else ():
             model.amend(change)
-
-
-def _prepared(
-    model: Model, pages: Iterator[Lessons], pool: Pool | None
-) -> Generator[tuple[Lessons, Batch | None], None, None]:
-    if not pool:
-        yield from zip(pages, repeat(None))
-        return
-    with closing(read_ahead(pages)) as early:  # the kernels leave the interpreter free for that
-        yield from pool.ahead(model.pipeline, early, _documents_of)
 
 
 def _documents_of(page: Sequence[Entry]) -> list[Document]:

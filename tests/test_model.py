@@ -2,9 +2,11 @@ import pickle
 from copy import deepcopy
 from math import log
 
+import numpy as np
 import pytest
 
 from siftline import Document, InputError, Model, SiftlineError, StateError, load_config
+from siftline.plugin import SCORES, Scores
 from support.public_data import labelled
 
 SPAM = [Document(text=f"Claim your lottery prize number {n} today, winner!") for n in range(30)]
@@ -167,3 +169,25 @@ def test_a_saved_or_pickled_model_keeps_its_own_settings_but_not_the_sites(tmp_p
         assert copy.classify(SPAM[:3]) == model.classify(SPAM[:3])
     with pytest.raises(InputError, match="other stages or options"):
         Model.load(tmp_path / "model", load_config())
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ([[1.0], [0.25]], [("sure", {"spam": 1.0}), ("unsure", {"spam": 0.25})]),
+        ([[], []], [("unsure", {}), ("unsure", {})]),
+    ],
+)
+def test_a_learner_that_lacks_a_column_mixes_up_no_verdicts(model, monkeypatch, scores, expected):
+    def transform(batch):
+        batch[SCORES] = Scores(np.array(scores))
+
+    monkeypatch.setattr(model.pipeline.stages[-1], "transform", transform)
+    assert [(each.status, each.probabilities) for each in model.classify(SPAM[:2])] == expected
+
+
+def test_the_top_probabilities_come_in_order_however_many_classes_there_are():
+    model = Model(load_config(overrides=["verdict.top=2"]))
+    model.learn([*SPAM[:3], *HAM[:3]], ["spam"] * 3 + ["ham"] * 3)
+    found = [list(each.probabilities) for each in model.classify([SPAM[9], HAM[9]])]
+    assert found == [["spam", "ham"], ["ham", "spam"]]

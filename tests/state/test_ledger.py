@@ -18,7 +18,7 @@ def test_a_repeat_teaches_nothing_and_a_correction_names_the_old_class():
     ledger = Ledger(toy())
     given = [label("a", "spam", "x"), label("a", "Spam", "y"), label("a", "ham", "z")]
     assert ledger.review(given) == ["new", "repeat", "correction"]
-    assert ledger.enter(given).steps == [((0,), None), NOTHING, ((1,), (0,))]
+    assert ledger.enter(given).changes == [((0,), None), NOTHING, ((1,), (0,))]
     assert (ledger.table.counts, ledger.authors) == ([0, 1], {"x": 1, "z": 1})
 
 
@@ -26,7 +26,7 @@ def test_a_redelivered_label_does_not_revert_a_correction():
     ledger, first = Ledger(toy()), label("a", "spam", source="t/0/0")
     ledger.enter([first])
     ledger.enter([label("a", "ham", source="t/0/1")])
-    assert (ledger.review([first]), ledger.enter([first]).steps) == (["repeat"], [NOTHING])
+    assert (ledger.review([first]), ledger.enter([first]).changes) == (["repeat"], [NOTHING])
 
 
 def test_allowed_labels_keep_a_typo_out_but_do_not_bear_on_replay():
@@ -34,14 +34,14 @@ def test_allowed_labels_keep_a_typo_out_but_do_not_bear_on_replay():
     ledger.check([label("a", "SPAM")])
     with pytest.raises(InputError, match=r"'spma' is not in feedback.labels; did you mean 'spam'"):
         ledger.check([label("a", "spma")])
-    assert ledger.enter([label("a", "spma")]).steps == [((0,), None)]
+    assert ledger.enter([label("a", "spma")]).changes == [((0,), None)]
 
 
 def test_the_class_limit_holds_in_a_check_and_in_replay():
     ledger, given = Ledger(toy()), [label(f"{n}", f"c{n}") for n in range(MAX_CLASSES + 1)]
     with pytest.raises(InputError, match="at most 1,000 classes"):
         ledger.check(given)
-    assert ledger.enter(given).steps[-2:] == [((MAX_CLASSES - 1,), None), NOTHING]
+    assert ledger.enter(given).changes[-2:] == [((MAX_CLASSES - 1,), None), NOTHING]
     assert len(ledger.classes) == MAX_CLASSES
 
 
@@ -115,7 +115,7 @@ def test_a_batch_leaves_what_its_labels_would_one_by_one(several, said):
     whole, singly = Ledger(config), Ledger(config)
     given = [label(f"{text}", name, at=0) for text, name in said]
     entered = [singly.enter([each]) for each in given]
-    standings, steps = whole.enter(given)
+    standings, changes = whole.enter(given)
     assert standings == [each.standings[0] for each in entered]
-    assert steps == [each.steps[0] for each in entered]
+    assert changes == [each.changes[0] for each in entered]
     assert (whole.peak_depth, whole.state()[0]) == (singly.peak_depth, singly.state()[0])

@@ -25,11 +25,11 @@ from siftline_plugins.mail.header import BEYOND_THE_ROOM, MAX_FIELD_BYTES, TRIES
 from siftline_plugins.mail.parts import UU_BEGIN
 
 PLAIN_SUBJECT, PLAIN_FIELDS, PLAIN_BODY = 1, 2, 4
-"""A plain subject or body is ASCII, and plain fields have no encoded words."""
+"""A plain subject is ASCII, plain fields have no encoded words, and a plain body no CR or file."""
 MAX_PLAIN_BYTES = 2**16
 
 _TEXTS, _TRIES = 6, (HEAD_NAMES, NOT_IN_A_PLAIN_SUBJECT, *TRIES)
-_ZERO, _QUESTION, _NOT_PLAIN = map(byte_class, (rb"\0", rb"\?", rb"[\r\x80-\xff]"))
+_ZERO, _QUESTION, _RETURN = map(byte_class, (rb"\0", rb"\?", rb"\r"))
 _ENCODED_WORD = tuple(b"=?")
 
 Outline = tuple[int, int, int, bytes, bytes, bytes, bytes, bytes, bytes]
@@ -79,6 +79,6 @@ def _has_encoded_word(out: Bytes, at: int, end: int) -> bool:
 
 @inline
 def _is_plain_body(raw: bytes, start: int, body: int, end: int) -> bool:
-    if end - body > MAX_PLAIN_BYTES or find(raw, body, end, _NOT_PLAIN) < end:
+    if end - body > MAX_PLAIN_BYTES or find(raw, body, end, _RETURN) < end:
         return False
     return find_line(raw, max(body - 1, start), end, UU_BEGIN) == end

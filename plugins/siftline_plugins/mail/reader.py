@@ -7,7 +7,13 @@ from webencodings import UTF8
 
 from siftline.plugin import FILE_STARTS, describe, unwrap
 from siftline_plugins.mail.body import Body
-from siftline_plugins.mail.charsets import decode_words, extends_ascii, find_charset
+from siftline_plugins.mail.charsets import (
+    decode_words,
+    extends_ascii,
+    find_charset,
+    has_lost,
+    to_utf8,
+)
 from siftline_plugins.mail.copies import Copies
 from siftline_plugins.mail.files import binary_kind
 from siftline_plugins.mail.html.layout import MAX_HIDDEN_BYTES, USUAL_PAGE_BYTES, Memory
@@ -77,8 +83,13 @@ class MailReader:
         """`hidden` is given for the mail inside a wrapper."""
         start, end, plain, content, subject, lines, author, list_id, results = outline
         options, described = self._options, describe(content)
-        if plain & PLAIN_BODY and described.kind == PLAIN and (body := self._verbatim(content)):
-            text, attached, links = raw[start:end].lstrip(), b"", b""
+        if (
+            plain & PLAIN_BODY
+            and described.kind == PLAIN
+            and (body := self._verbatim(content))
+            and not has_lost(text := to_utf8(raw[start:end], body.charset or self._default))
+        ):
+            text, attached, links = text.strip(), b"", b""
         else:
             may_wrap = described.is_container and hidden is None
             if may_wrap and (wrapped := unwrap(raw, start, described)):
@@ -114,7 +125,7 @@ class MailReader:
         return text, links, lines, markup, b"\n".join(signals), body.undecoded, hidden, sender
 
     def _verbatim_body(self, content: bytes) -> Body | None:
-        """What is noticed of any plain body of this kind of plain text, if it is its own text."""
+        """What is noticed of any plain body of this kind of text, if it only has to be decoded."""
         described = describe(content)
         part = Part(described, b"", 0, 0)
         if described.encoding not in UNENCODED or described.is_flowed:

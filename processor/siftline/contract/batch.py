@@ -13,7 +13,7 @@ from siftline.documents import Document
 from siftline.jit.arrays import Values
 
 # Enough to spread Python's cost for each batch thin, and little enough to stay in the CPU's cache.
-BATCH_ROWS, BATCH_BYTES = 1024, 2**21
+BATCH_ROWS, BATCH_BYTES = 2048, 2**21
 
 _MAIL_BODY = re.compile(rb"\n\r?\n\S|\n\r?\n[^\S\r\n]++\S")
 
@@ -106,7 +106,7 @@ def batch_slices(documents: Sequence[Document]) -> Iterator[slice]:
     if len(documents) == 1:
         yield slice(1)
         return
-    sizes = [0, *accumulate([len(each.raw or each.text or "") for each in documents])]
+    sizes = [0, *accumulate([each.size for each in documents])]
     end = 0
     while end < len(documents):
         start, fitting = end, bisect_right(sizes, sizes[end] + BATCH_BYTES) - 1

@@ -64,19 +64,18 @@ class Judge:
         probabilities = batch[SCORES].probabilities
         move_probabilities(probabilities, standings, table.merged, self._several)
         verdicts = [
-            Verdict(document.id, None, "untrained", _UNSET, language, version)
-            for document, language, version in zip(batch.documents, batch.languages(), versions)  # noqa: B905
+            Verdict(one.id, None, "unsure" if met.trained else "untrained", _UNSET, language, at)
+            for one, language, met, at in zip(
+                batch.documents, batch.languages(), standings, versions, strict=False
+            )
         ]
         end = 0
         for (known, trained, hidden), rows in groupby(standings):
             start, end = end, end + len([*rows])
-            some, names, shown = (
-                verdicts[start:end],
-                classes[:known],
-                probabilities[start:end, :known],
-            )
+            some, shown = verdicts[start:end], probabilities[start:end, :known]
+            names = classes[: shown.shape[1]]  # a learner may give no column for a new class
             if hidden:
-                numbers = [number for number in range(known) if number not in hidden]
+                numbers = [number for number in range(len(names)) if number not in hidden]
                 names, shown = [classes[number] for number in numbers], shown[:, numbers]
             self._add_probabilities(some, names, shown)
             if self._several:
@@ -91,7 +90,7 @@ class Judge:
         return verdicts
 
     def _add_probabilities(self, verdicts: list[Verdict], names: list[str], shown: Doubles) -> None:
-        if 0 < (top := self._options.top) < len(names):
+        if top := self._options.top:
             kept = np.argsort(-shown, axis=1, kind="stable")[:, :top]
             rows = zip(
                 verdicts, kept.tolist(), np.take_along_axis(shown, kept, 1).tolist(), strict=True
@@ -106,13 +105,11 @@ class Judge:
             chances.update(zip(names, values))  # noqa: B905
 
     def _add_label(self, verdicts: list[Verdict], names: list[str], shown: Doubles) -> None:
-        likeliest = [names[best] for best in shown.argmax(1).tolist()]
+        likeliest = [names[best] for best in shown.argmax(1).tolist()] if names else []
         thresholds = {name: self.threshold(name) for name in set(likeliest)}
-        for verdict, name in zip(verdicts, likeliest, strict=True):
-            if verdict.probabilities[name] >= thresholds[name]:
+        for verdict, name in zip(verdicts, likeliest, strict=False):
+            if verdict.probabilities.get(name, 0) >= thresholds[name]:
                 verdict.status, verdict.label = "sure", name
-            else:
-                verdict.status = "unsure"
 
     def _add_labels(
         self, verdicts: list[Verdict], names: list[str], shown: Doubles, trained: bool
@@ -122,8 +119,8 @@ class Judge:
         lacks_all = np.all(1 - shown >= thresholds, axis=1).ravel().tolist()
         for verdict, is_sure in zip(verdicts, lacks_all, strict=True):
             verdict.labels = []
-            if trained:
-                verdict.status = "sure" if is_sure else "unsure"
+            if trained and is_sure:
+                verdict.status = "sure"
         rows, numbers = np.nonzero((shown >= thresholds) & trained)
         order = np.argsort(-shown[rows, numbers], kind="stable")
         for row, number in zip(rows[order].tolist(), numbers[order].tolist(), strict=True):

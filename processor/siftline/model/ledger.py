@@ -28,16 +28,16 @@ MAX_SOURCES = 100_000
 Outcome = Literal["new", "repeat", "correction"]
 Row = Label | Repeat | Document
 """A record to learn from, or a document that is only scored."""
-Step = tuple[Classes | None, Classes | None]
+Change = tuple[Classes | None, Classes | None]
 """The classes to learn and those that they correct, each None if there is no such label."""
-_NO_STEP: Step = None, None
+_NO_CHANGE: Change = None, None
 
 
 class Entered(NamedTuple):
     """For each row that has a document: the model as that row met it, and what it teaches."""
 
     standings: list[Standing]
-    steps: list[Step]
+    changes: list[Change]
 
 
 class Ledger:
@@ -123,16 +123,16 @@ class Ledger:
             [each.document.user for each in labels],
         )
         keys, table = iter(self._documents.keys_of(identities, users)), self.table
-        standings, steps = entered = Entered([], [])
+        standings, changes = entered = Entered([], [])
         known, trained, hidden = standing = self.standing()
         for row in rows:
             if not trained or known != len(table.names) or hidden is not table.hidden:
                 self.note_depth()
                 known, trained, hidden = standing = self.standing()
             if isinstance(row, Label):
-                steps.append(self._enter(row, next(keys)))
+                changes.append(self._enter(row, next(keys)))
             elif isinstance(row, Document):
-                steps.append(_NO_STEP)
+                changes.append(_NO_CHANGE)
             else:
                 self._is_first_delivery(row)
                 continue
@@ -209,10 +209,10 @@ class Ledger:
             self._sources.put(digest(label.source))
         return is_first
 
-    def _enter(self, label: Label, key: int) -> Step:
+    def _enter(self, label: Label, key: int) -> Change:
         table = self.table
         if label.source and not self._is_first_delivery(label):
-            return _NO_STEP
+            return _NO_CHANGE
         if is_one_class(label.label):
             classes: Classes = (table.number(label.label),)
         elif self._several:
@@ -220,10 +220,10 @@ class Ledger:
             classes = tuple(sorted(table.number(name, names) for name in names))
         else:
             self.unused_lists += 1
-            return _NO_STEP
+            return _NO_CHANGE
         previous = self._documents.classes_of(key)
         if classes == previous or NO_CLASS in classes:  # two writers each took the last place
-            return _NO_STEP
+            return _NO_CHANGE
         if previous is None:
             self.documents += 1
         else:

@@ -13,7 +13,7 @@ from siftline.journal.records import Label
 from siftline.model.classes import ClassTable
 from siftline.model.hiding import Standing, move_probabilities
 from siftline.model.labelled import Classes
-from siftline.model.ledger import Row, Step
+from siftline.model.ledger import Change, Row
 
 _NO_DOCUMENT = Document(text="")
 
@@ -58,10 +58,10 @@ def document_of(row: Row) -> Document:
     return row if isinstance(row, Document) else _NO_DOCUMENT
 
 
-def lesson_of(steps: Sequence[Step], authors: Sequence[str]) -> Lesson:
+def lesson_of(changes: Sequence[Change], authors: Sequence[str]) -> Lesson:
     """From what the ledger made of each row."""
-    targets, classes = _columns([given for given, _ in steps])
-    previous, previous_classes = _columns([earlier for _, earlier in steps])
+    targets, classes = _columns([given for given, _ in changes])
+    previous, previous_classes = _columns([earlier for _, earlier in changes])
     return Lesson(targets, previous, authors, classes, previous_classes)
 
 

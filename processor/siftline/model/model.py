@@ -268,12 +268,12 @@ class Model:
         if scored and batch is None:
             batch = self.pipeline.prepare([document_of(row) for row in scored])
         self._half_taught = batch is not None
-        standings, steps = self.ledger.enter(rows)
+        standings, changes = self.ledger.enter(rows)
         self._position += len([row for row in rows if not isinstance(row, Document)])
         if batch is None:
             return None
         authors = [row.by if isinstance(row, Label) else "" for row in scored]
-        lesson = lesson_of(steps, authors)
+        lesson = lesson_of(changes, authors)
         self.pipeline.finish(batch, lesson, self.ledger.classes)
         self._half_taught = False
         return LearnedBatch(batch, lesson, standings)

@@ -5,12 +5,11 @@ import socket
 from contextlib import suppress
 
 from siftline.pool import messages
-from siftline.runtime.memory import begin_start_up, keep_large_blocks
+from siftline.runtime.memory import begin_start_up, end_start_up, keep_large_blocks
 
 
 def _serve(line: socket.socket) -> None:
     begin_start_up()
-    keep_large_blocks()
     from siftline.pipeline import Pipeline
     from siftline.pipeline.samples import SAMPLES
 
@@ -18,6 +17,8 @@ def _serve(line: socket.socket) -> None:
     with suppress(Exception):  # a faulty plugin is left for real work to find
         pipeline.prepare(SAMPLES)
     messages.send(line, messages.pickled(pipeline.fingerprint))
+    end_start_up()
+    keep_large_blocks()
     while True:
         job = messages.receive(line)
         try:

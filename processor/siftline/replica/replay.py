@@ -59,7 +59,7 @@ def build(
 
 
 def advance(
-    model: Model, page: Sequence[Entry], prepared: Batch | None = None, checked: bool = False
+    model: Model, page: Sequence[Entry], prepared: Batch | None, *, checked: bool
 ) -> list[Check]:
     """Apply the labels in a page of the journal. A StateError leaves the model unfit for use."""
     first, last = page[0][0], page[-1][0]
@@ -92,7 +92,7 @@ def _replay(
         for page, prepared in ready:
             check_cancelled()
             with memos_for(storage, page):
-                advance(model, page, prepared)
+                advance(model, page, prepared, checked=False)
         model.apply([], stop)
         for change in history.base_changes[stop] if stop < end else ():
             model.amend(change)

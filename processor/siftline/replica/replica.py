@@ -108,7 +108,7 @@ class Replica(Follower):
             try:
                 with memos_for(self.storage, page):
                     with suppress(StateError), self._learning:
-                        advance(self.model, page, prepared)
+                        advance(self.model, page, prepared, checked=False)
                         learned = True
                     if learned:
                         self._may_learn_first = journal.append(records) == start + len(records)

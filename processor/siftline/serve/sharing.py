@@ -20,7 +20,7 @@ from siftline.serve.gathering import Caller
 
 # Fewer are not worth the trip. With more, the server and a child would take turns at being idle.
 LEAST_DOCUMENTS, MOST_DOCUMENTS = 10, 16
-JOBS_PER_CHILD = 2
+MOST_JOBS = 2
 # A child starts once crowds have needed one for BUSY_SECONDS more than this share of the time.
 BUSY_SHARE, BUSY_SECONDS = 0.2, 0.05
 
@@ -60,7 +60,7 @@ class Children:
                 self._answer_here(self._take(count))
             elif count < LEAST_DOCUMENTS:
                 break
-            elif len(jobs := self._jobs[child]) < JOBS_PER_CHILD:
+            elif len(jobs := self._jobs[child]) < MOST_JOBS:
                 jobs.append(self._take(MOST_DOCUMENTS))
                 job = messages.encode_documents([each.document for each in jobs[-1]])
                 child.writelines(messages.framed(job))

@@ -29,11 +29,12 @@ def classify(
     """Give a verdict on each document. Learns nothing."""
     show = print_json if json else VerdictTable().print
     batches = in_batches(read_paths(paths, config, user=user))
-    with pool_for(config, paths) as pool, ExitStack() as stack:
+    explain = explain or config.verdict.explain  # children cannot prepare that
+    with pool_for(config, [] if explain else paths) as pool, ExitStack() as stack:
         from siftline.replica import open_replica
 
         replica = stack.enter_context(open_replica(config, read_only=True, pool=pool))
-        model, count, explain = replica.model, 0, explain or config.verdict.explain
+        model, count = replica.model, 0
         # On a terminal the verdicts themselves show the progress.
         batches = progress(batches, "Classifying", shown=not sys.stdout.isatty())
         lists = ([entry.document for entry in batch] for batch in batches)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from siftline.plugin import Indexes, Values, inline, kernel
+from siftline.plugin import Indexes, Values, inline, kernel, prefetch
 from siftline_plugins.linear.table import busier_half
 
 SQUARES, DOCUMENTS, NEXT, OWNER, FIRST_ENTRY = range(5)
@@ -21,6 +21,7 @@ WIDTH = 16
 ROWS_PER_SLOT, MOST_GROWTH = 3, 16
 # Row numbers are kept in floats, which hold 24 bits.
 MOST_SLOTS = 2**22
+_ROWS_AHEAD = np.uint64(6)
 
 SLOTS, USED = range(2)
 
@@ -72,8 +73,20 @@ def slot_mask(table: Table) -> np.uint64:
 @inline
 def next_row(rows: Values, row: np.uint64) -> np.uint64:
     """The next row of a list that has entries, or 0."""
-    following = np.uint64(np.int64(rows[row, NEXT]))
+    following = _linked(rows, row)
     return following if following and rows[following, FIRST_ENTRY] else np.uint64(0)
+
+
+@inline
+def _linked(rows: Values, row: np.uint64) -> np.uint64:
+    """Mostly the adjacent row. Put as a guess, that lets the CPU go on before the link is read."""
+    if rows[row, NEXT] == np.float32(np.int64(row) + 1):
+        prefetch(rows, row + _ROWS_AHEAD)
+        return row + np.uint64(1)
+    following = np.uint64(np.int64(rows[row, NEXT]))
+    for ahead in range(np.uint64(1), _ROWS_AHEAD):
+        prefetch(rows, following + ahead)
+    return following
 
 
 @kernel
@@ -94,7 +107,7 @@ def find_entry(table: Table, slot: np.uint64, number: int, insists: bool) -> tup
                 weakest, least = (int(row), column), strength
         if not rows[row, NEXT] and not _extend(table, slot, row, min(length, MOST_GROWTH)):
             break
-        row, length = np.int64(rows[row, NEXT]), length + 1
+        row, length = np.int64(_linked(rows, np.uint64(row))), length + 1
     if not insists:
         return 0, 0
     entry = rows[weakest[0], weakest[1] :]

@@ -28,7 +28,7 @@ from siftline.mime.description import describe
 from support.file_samples import docx, paragraph, pdf
 from timing import Cost, Race, medians, timed
 
-ROUNDS, USERS, COPIES = 3, 200, 10
+ROUNDS, USERS, COPIES = 5, 200, 10
 TEN_LINE_PLUGIN = Path(__file__).with_name("word_plugin.py")
 
 Split = tuple[list[Entry], list[Entry]]

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from siftline.contract.columns import Features, Scores, Spans, Texts, Words
 from siftline.documents import Document
 from siftline.jit.arrays import Values
+from siftline.runtime.memory import expect_large_batches
 
 # Enough to spread Python's cost for each batch thin, and little enough to stay in the CPU's cache.
 BATCH_ROWS, BATCH_BYTES = 2048, 2**21
@@ -107,6 +108,8 @@ def batch_slices(documents: Sequence[Document]) -> Iterator[slice]:
         yield slice(1)
         return
     sizes = [0, *accumulate([each.size for each in documents])]
+    if sizes[-1] > BATCH_BYTES:
+        expect_large_batches()
     end = 0
     while end < len(documents):
         start, fitting = end, bisect_right(sizes, sizes[end] + BATCH_BYTES) - 1

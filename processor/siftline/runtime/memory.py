@@ -7,6 +7,7 @@ Siftline as a library keeps its own.
 import ctypes
 import gc
 import sys
+from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _START_UP_THRESHOLD, _USUAL_THRESHOLD = 500_000, 700
@@ -35,6 +36,16 @@ def keep_large_blocks() -> None:
     """Make glibc keep one batch's memory for the next. Each new page costs a microsecond."""
     _glibc("mallopt", _M_MMAP_THRESHOLD, 32 * 2**20)
     _glibc("mallopt", _M_TRIM_THRESHOLD, 128 * 2**20)
+
+
+@cache
+def expect_large_batches() -> None:
+    """Free one large block, untouched. Changes no setting, so it suits a library too.
+
+    By default glibc keeps twice as much free memory as the largest block that it has seen freed.
+    With less, each batch would give its pages back, and the next would spend a tenth on new ones.
+    """
+    bytes(31 * 2**20)  # it takes no notice of a block of 32 MB or more
 
 
 def skip_last_collection() -> None:

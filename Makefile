@@ -18,7 +18,8 @@ test: .venv-test/compiled
 # The kernels that read bytes, with every index checked. They are compiled anew for this.
 bounds: .venv-test/ready
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv-test/checked-kernels .venv-test/bin/python -m pytest \
-		-q -m 'not slow' tests/stages tests/test_jit.py tests/test_identity.py tests/test_word_cache.py
+		-q -m 'not slow' tests/stages tests/test_jit.py tests/test_identity.py tests/test_word_cache.py \
+		tests/files/test_mailboxes.py tests/state/test_ledger.py
 
 lint: .venv-test/ready
 	.venv-test/bin/ruff check .

@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -38,7 +39,7 @@ def run(*arguments: object) -> tuple[list[dict], float, float]:
     return printed, seconds, kilobytes / 1024
 
 
-def written(path: Path, records: list[dict]) -> Path:
+def written(path: Path, records: Iterable[dict]) -> Path:
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
 

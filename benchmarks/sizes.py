@@ -4,14 +4,12 @@ python benchmarks/sizes.py
 """
 
 import random
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
-
 from commands import siftline, write_maildir
+from few_labels import written
 from report import print_table
 from sets import distinct, multiplied
 from timing import timed
@@ -19,11 +17,6 @@ from timing import timed
 USERS, CLASSES = 30, 1000
 
 Command = list[object]
-
-
-def written(path: Path, records: Iterable[dict]) -> Path:
-    path.write_bytes(msgspec.json.Encoder().encode_lines(records))
-    return path
 
 
 def texts(count: int) -> list[str]:

@@ -21,7 +21,6 @@ NO_USER = ""
 
 _format_2_fields = attrgetter(*{*Document.__struct_fields__} - {"text", "raw", "id"})
 _UNKNOWN = "journal record {} is not in a format that this version reads"
-_COPIED_BYTES = 2**12  # up to here a copy is quicker than a view
 
 
 class _Stored(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -180,9 +179,7 @@ def decode(stored: bytes, position: int) -> Record:
     if stored[:1] not in _FORMATS:
         raise StateError(_UNKNOWN.format(position))
     try:
-        return _decoder.decode(
-            stored[1:] if len(stored) < _COPIED_BYTES else memoryview(stored)[1:]
-        )
+        return _decoder.decode(memoryview(stored)[1:])
     except ValidationError as error:
         raise StateError(f"{_UNKNOWN.format(position)}: {error}") from error
     except (DecodeError, ValueError) as error:

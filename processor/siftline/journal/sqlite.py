@@ -13,13 +13,13 @@ from siftline.documents import MAX_DOCUMENT_BYTES
 from siftline.errors import StateError
 from siftline.journal.base import (
     LESSON_TAGS,
-    PAGE_BYTES,
     PAGE_RECORDS,
     POLL_RECORDS,
     TAG,
     Entry,
     Journal,
     UnavailableError,
+    paged,
 )
 from siftline.journal.memos import SqliteMemoStore
 from siftline.journal.records import FILLER, Record, decode, encode, identity_of
@@ -187,15 +187,11 @@ def _page(
     records: int = PAGE_RECORDS,
 ) -> list[Entry]:
     wanted = f"position >= ? AND position < ? AND {condition}"
-    query = f"SELECT position, value FROM records WHERE {wanted} ORDER BY 1 LIMIT ?"
-    page: list[Entry] = []
-    room = PAGE_BYTES
-    with closing(database.execute(query, (start, end, records))) as rows:
-        for position, value in rows:
-            page.append((position, decode(value, position)))
-            if (room := room - len(value)) <= 0:
-                break
-    return page
+    query = f"SELECT position, value FROM records WHERE {wanted} ORDER BY 1"
+    with closing(database.execute(query, (start, end))) as rows:
+        return next(
+            paged((((at, decode(value, at)), len(value)) for at, value in rows), records), []
+        )
 
 
 def _blobs(values: Iterable[bytes]) -> str:

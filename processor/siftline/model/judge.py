@@ -115,18 +115,15 @@ class Judge:
         self, verdicts: list[Verdict], names: list[str], shown: Doubles, trained: bool
     ) -> None:
         """A verdict is sure if some label is, or if every label's absence reaches its threshold."""
-        thresholds = np.array([self.threshold(name) for name in names])
-        lacks_all = np.all(1 - shown >= thresholds, axis=1).ravel().tolist()
-        for verdict, is_sure in zip(verdicts, lacks_all, strict=True):
+        thresholds = list(map(self.threshold, names))
+        for verdict, row in zip(verdicts, shown.tolist(), strict=True):
             verdict.labels = []
-            if trained and is_sure:
-                verdict.status = "sure"
-        rows, numbers = np.nonzero((shown >= thresholds) & trained)
-        order = np.argsort(-shown[rows, numbers], kind="stable")
-        for row, number in zip(rows[order].tolist(), numbers[order].tolist(), strict=True):
-            verdict = verdicts[row]
-            verdict.labels = [*(verdict.labels or ()), names[number]]
-            verdict.status, verdict.label = "sure", verdict.labels[0]
+            if trained:
+                sure = [at for at, chance in enumerate(row) if chance >= thresholds[at]]
+                verdict.labels = [names[at] for at in sorted(sure, key=lambda at: -row[at])]
+                verdict.label = verdict.labels[0] if sure else None
+                if sure or all(1 - chance >= thresholds[at] for at, chance in enumerate(row)):
+                    verdict.status = "sure"
 
     def _add_explanation(
         self, verdict: Verdict, batch: Batch, row: int, classes: list[str], standing: Standing

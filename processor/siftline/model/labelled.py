@@ -47,7 +47,7 @@ class LabelledDocuments:
         return tuple(sorted({each for each in self._listed(key) if names[each] != RETIRED}))
 
     def put(self, key: int, user: str | None, classes: Classes) -> None:
-        owner = _user_digest(user) if user else 0
+        owner = _user_digest(user)
         if not self._several:
             self._entries.put(key, owner | classes[0])
             return
